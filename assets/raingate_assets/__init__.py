@@ -1,0 +1,1 @@
+"""Demo data, styles and the logo."""

@@ -1,0 +1,38 @@
+"""Predictive uncertainty for catchments and weather stations.
+
+Names load on first use, so that ``import raingate`` and ``raingate --help`` stay quick.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "errors",
+    "Record": "data.record",
+    "read": "data.reading",
+    "demo": "data.demos",
+    "Settings": "runs.settings",
+    "CatchmentSettings": "catchment.settings",
+    "StationSettings": "station.settings",
+    "Fit": "runs.handle",
+    "fit": "runs.handle",
+    "start": "runs.handle",
+    "Run": "runs.run",
+    "load": "runs.file",
+    "compare": "runs.comparison",
+    "Prediction": "prediction.prediction",
+    "loss": "risk.assessment",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'raingate' has no attribute {name!r}")
+    return getattr(import_module(f"raingate.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

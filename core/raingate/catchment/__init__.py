@@ -1,0 +1,1 @@
+"""Mixtures of runoff experts and their posterior."""

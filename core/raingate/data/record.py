@@ -1,0 +1,55 @@
+"""A table of measurements in standard units, with the role of each column."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from raingate.numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class Column:
+    """``role`` is precip, pet, flow, temp, tmax, tmin or other. ``unit`` is that of the stored values."""
+
+    role: str = "other"
+    unit: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Float columns under the file's own names, with NaN for missing. Water is in mm/day, temperature in °C.
+
+    The index rises strictly. It holds dates or, for an undated table, row numbers.
+    """
+
+    frame: pd.DataFrame
+    columns: dict[str, Column]
+    name: str = ""
+    area: float | None = None  # km²
+    latitude: float | None = None
+    credit: str = ""
+    notes: tuple[str, ...] = ()  # what was converted, filled or left out, in plain words
+    truth: dict[str, float] = field(default_factory=dict)  # the parameters that generated a synthetic record
+
+    def values(self, role: str) -> Array | None:
+        """The column with this role, if there is one."""
+        name = next((name for name, column in self.columns.items() if column.role == role), None)
+        return None if name is None else self.frame[name].to_numpy(np.float64)
+
+    def to_dataset(self) -> xr.Dataset:
+        """The record as a group of a run file. Names go in JSON, since NetCDF forbids some characters."""
+        about = {name: value for name, value in vars(self).items() if name != "frame"}
+        about["columns"] = {name: asdict(self.columns[name]) for name in self.frame}
+        values = (("time", "column"), self.frame.to_numpy(np.float64))
+        return xr.Dataset({"values": values}, {"time": self.frame.index.to_numpy()}, {"about": json.dumps(about)})
+
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset) -> Self:
+        about = json.loads(dataset.attrs["about"])
+        columns = {name: Column(**column) for name, column in about.pop("columns").items()}
+        frame = pd.DataFrame(dataset["values"].to_numpy(), dataset.indexes["time"].rename("date"), list(columns))
+        return cls(frame, columns, **about | {"notes": tuple(about["notes"])})

@@ -1,0 +1,1 @@
+"""Runoff models."""

@@ -1,0 +1,46 @@
+"""What every predictive family offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr
+
+from raingate.numerics.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution(ABC):
+    """One distribution for each of T rows: array fields have shape (T,), and arguments broadcast as (..., T).
+
+    The CDF and its inverse work in normal scores, ndtri(probability), which keeps both tails exact.
+    A family may put a point mass at zero and nothing below it. NaN in gives NaN out.
+    """
+
+    @abstractmethod
+    def log_density(self, values: Array) -> Array:
+        """Per unit of the measurement. At a point mass, the log of its probability."""
+
+    @abstractmethod
+    def score(self, values: Array) -> Array:
+        """ndtri(P(Y <= value))."""
+
+    @abstractmethod
+    def value(self, scores: Array) -> Array:
+        """The quantile at probability ndtr(score)."""
+
+    @abstractmethod
+    def mean(self) -> Array: ...
+
+    @property
+    def mass_at_zero(self) -> bool:
+        return False
+
+    def cdf(self, values: Array) -> Array:
+        return ndtr(self.score(values))
+
+    def take(self, rows: Array | slice) -> Self:
+        """The distributions of some rows."""
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        return replace(self, **{name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)})

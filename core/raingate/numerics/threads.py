@@ -1,0 +1,62 @@
+"""One shared pool for serial kernels. Work is split by the caller, so results never depend on the thread count."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_local = threading.local()
+
+
+def _cores() -> int:
+    return max(1, int(os.environ.get("RAINGATE_THREADS") or os.cpu_count() or 1))
+
+
+def thread_count() -> int:
+    """How many threads the calling thread may spread its work over."""
+    return getattr(_local, "limit", None) or _cores()
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """Cap the threads used by work started from this thread."""
+    before, _local.limit = getattr(_local, "limit", None), count
+    try:
+        yield
+    finally:
+        _local.limit = before
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="raingate")
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Like ``map``, in order. The caller works too, so a busy pool or a nested call cannot block it."""
+    jobs = list(enumerate(items))
+    workers = min(thread_count(), len(jobs))
+    if workers <= 1:
+        return [function(item) for _, item in jobs]
+    results: dict[int, R] = {}
+    queue, share = iter(jobs), max(1, thread_count() // workers)
+
+    def work() -> None:
+        with limit_threads(share):
+            for position, item in queue:
+                results[position] = function(item)
+
+    helpers = [_pool().submit(work) for _ in range(workers - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[position] for position, _ in jobs]

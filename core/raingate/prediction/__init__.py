@@ -1,0 +1,1 @@
+"""Predictive distributions, persistence and scores."""

@@ -1,0 +1,1 @@
+"""Settings, the live handle on a fit, and the run file."""

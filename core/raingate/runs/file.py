@@ -1,0 +1,86 @@
+"""The run file: one NetCDF file that ArviZ opens. Checkpoints share its layout."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import xarray as xr
+
+from raingate import __version__
+from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.runs.settings import KINDS, Settings, part
+
+if TYPE_CHECKING:
+    from raingate.runs.run import Run
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**31  # unpacked
+
+
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
+    """Write under a temporary name and rename, so that a failure leaves any older file whole."""
+    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with temporary.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        raise InputError(f"Could not write {path.name}: {error.strerror}.") from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write(path: Path, content: str, record: Record, settings: Settings, seconds: float, groups: dict[str, Any]) -> None:
+    """``content`` is "run" or "checkpoint"."""
+    attributes = {
+        "raingate_format": FORMAT_VERSION,
+        "content": content,
+        "kind": settings.kind,
+        "settings": json.dumps(settings.to_dict()),
+        "seed": str(settings.seed),
+        "seconds": seconds,
+        "versions": json.dumps({"raingate": __version__} | {name: version(name) for name in ("numpy", "numba")}),
+    }
+    tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=attributes), "record": record.to_dataset(), **groups})
+    write_atomically(path, tree.to_netcdf(engine="h5netcdf"))
+
+
+@contextmanager
+def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, dict[str, xr.Dataset]]]:
+    """What `write` was given. Any fault in the file, found here or in the block, becomes one message."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
+            about = tree.attrs
+            if about.get("raingate_format", 0) > FORMAT_VERSION:
+                raise InputError(f"{path.name} was saved by a newer Raingate. Upgrade to open it.")
+            if about.get("content") != content or about.get("kind") not in KINDS or tree.nbytes > MAX_BYTES:
+                raise InputError(f"{path.name} is not a Raingate {content} file.")
+            groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
+        settings = part(about["kind"], "settings").from_dict(json.loads(about["settings"]))
+        yield Record.from_dataset(groups.pop("record")), settings, float(about["seconds"]), groups
+    except InputError:
+        raise
+    except Exception as error:  # HDF5 reports damage through many exception types
+        raise InputError(f"{path.name} is damaged, or is not a Raingate {content} file.") from error
+
+
+def save(run: "Run", path: Path) -> None:
+    write(path, "run", run.record, run.settings, run.seconds, run.to_groups())
+
+
+def load(path: str | Path) -> "Run":
+    """Open a run saved by `Run.save` or ``raingate fit``."""
+    with opened(Path(path), "run") as (record, settings, seconds, groups):
+        run = part(settings.kind, "run").from_groups(record, settings, groups)
+    run.seconds = seconds
+    return run

@@ -1,0 +1,158 @@
+"""The one handle through which Python, the command line and the dashboard drive a fit."""
+
+import threading
+import time
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import xarray as xr
+
+from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.runs import file
+from raingate.runs.engine import Engine, Snapshot
+from raingate.runs.run import Run
+from raingate.runs.settings import Settings, make_settings, part
+
+CHECKPOINT_SECONDS = 5.0
+
+State = Literal["running", "paused", "finished", "stopped", "failed"]
+
+
+class Fit:
+    """A fit in progress. `start` runs it on a thread of its own; a job queue calls `advance` instead.
+
+    With ``checkpoint``, its state is saved there every few seconds, and `Fit.restore` carries on from it.
+    """
+
+    def __init__(self, record: Record, settings: Settings, checkpoint: str | Path | None = None) -> None:
+        self._engine: Engine = part(settings.kind, "engine")(record, settings)
+        self.record, self.settings = self._engine.record, self._engine.settings
+        self.state: State = "running"
+        self.run: Run | None = None  # set on finishing, and on stopping late enough to keep something
+        self.error: Exception | None = None
+        self.seconds = 0.0  # spent working: pauses and queues do not count
+        self._checkpoint = Path(checkpoint) if checkpoint else None
+        self._saved_at = 0.0
+        self._snapshot = self._engine.snapshot()
+        self._stopping = False
+        self._changed = threading.Condition()
+        self._thread: threading.Thread | None = None
+
+    @classmethod
+    def restore(cls, checkpoint: str | Path) -> Self:
+        with file.opened(Path(checkpoint), "checkpoint") as (record, settings, seconds, groups):
+            fit = cls(record, settings, checkpoint)
+            if state := {str(name): array.to_numpy() for name, array in groups["state"].items()}:
+                fit._engine.restore(state)
+        fit.seconds = fit._saved_at = seconds
+        fit._snapshot = fit._engine.snapshot()
+        return fit
+
+    @property
+    def done(self) -> bool:
+        return self.state not in ("running", "paused")
+
+    def snapshot(self) -> Snapshot:
+        return self._snapshot
+
+    def advance(self) -> bool:
+        """Take one step on the calling thread, unless paused or done. True while the fit is running."""
+        if self.state != "running":
+            return False
+        began = time.perf_counter()
+        try:
+            stopping = self._stopping
+            more = not stopping and self._engine.step()
+            run = None if more else self._engine.result()
+            self._snapshot = self._engine.snapshot()
+            self.seconds += time.perf_counter() - began
+            if run:
+                run.seconds = self.seconds
+            if not more:
+                self.run = run
+                self._enter("stopped" if stopping else "finished")
+            elif self.seconds - self._saved_at > CHECKPOINT_SECONDS:
+                self.save_checkpoint()
+        except Exception as error:  # raised again by `wait`, on the thread that asked
+            self.error = error
+            self._enter("failed")
+        return self.state == "running"
+
+    def save_checkpoint(self) -> None:
+        """Call only between steps."""
+        if self._checkpoint:
+            state = self._engine.checkpoint()
+            arrays = {name: ([f"{name}_{axis}" for axis in range(a.ndim)], a) for name, a in state.items()}
+            groups = {"state": xr.Dataset(arrays)}
+            file.write(self._checkpoint, "checkpoint", self.record, self.settings, self.seconds, groups)
+            self._saved_at = self.seconds
+
+    def start(self) -> Self:
+        self._thread = threading.Thread(target=self._work, name="raingate-fit", daemon=True)
+        self._thread.start()
+        return self
+
+    def pause(self) -> None:
+        self._enter("paused", only_from="running")
+
+    def resume(self) -> None:
+        self._enter("running", only_from="paused")
+
+    def stop(self) -> None:
+        """End after the current step, and keep what there is."""
+        self._stopping = True
+        self.resume()
+
+    def extend(self) -> None:
+        """Continue a stopped fit, or give a finished one about as much work again."""
+        if self.state not in ("finished", "stopped"):
+            return
+        if self._thread:
+            self._thread.join()
+        if self.state == "finished":
+            self._engine.extend()
+        self._stopping = False
+        self._enter("running")
+        if self._thread:
+            self.start()
+
+    def wait(self, timeout: float | None = None) -> Run | None:
+        """The run, or None if the time ran out first or the fit was stopped too early to keep anything."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self.done, timeout):
+                return None
+        if self.error:
+            raise self.error
+        return self.run
+
+    def _enter(self, state: State, only_from: State | None = None) -> None:
+        with self._changed:
+            if only_from in (None, self.state):
+                self.state = state
+                self._changed.notify_all()
+
+    def _work(self) -> None:
+        while not self.done:
+            if not self.advance():
+                with self._changed:
+                    self._changed.wait_for(lambda: self.state != "paused")
+
+
+def _settings(settings: Settings | None, options: dict[str, Any]) -> Settings:
+    return settings.from_dict(settings.to_dict() | options) if settings else make_settings(**options)
+
+
+def start(record: Record, settings: Settings | None = None, **options: Any) -> Fit:
+    """Begin a fit in the background. Keyword options are fields of the settings."""
+    return Fit(record, _settings(settings, options)).start()
+
+
+def fit(record: Record, settings: Settings | None = None, **options: Any) -> Run:
+    """Fit a catchment or, with ``target=``, a station. Keyword options are fields of the settings."""
+    handle = Fit(record, _settings(settings, options))
+    while handle.advance():
+        pass
+    if not (run := handle.wait()):
+        raise InputError("The fit ended before it had anything to keep.")
+    return run

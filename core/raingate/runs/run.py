@@ -1,0 +1,67 @@
+"""A finished fit: everything needed to predict, and to repeat the analysis."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+
+from raingate.data.record import Record
+from raingate.prediction.prediction import Prediction
+from raingate.runs.file import save
+from raingate.runs.periods import HELD_OUT
+from raingate.runs.settings import Settings
+
+
+class Run(ABC):
+    record: Record
+    settings: Settings
+    converged: bool
+    verdict: str  # whether the fit can be trusted, in plain words
+    seconds: float = 0.0
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """The model in a few words."""
+
+    @abstractmethod
+    def methods(self) -> list[str]:
+        """The model and how it was fitted, as sentences for a report."""
+
+    @abstractmethod
+    def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
+        """The predictive distribution on every row of the run's own record, or of a new one."""
+
+    @abstractmethod
+    def figures(self) -> dict[str, Any]:
+        """This kind's part of the summary."""
+
+    @abstractmethod
+    def to_groups(self) -> dict[str, xr.Dataset]:
+        """This kind's groups of the run file."""
+
+    @classmethod
+    @abstractmethod
+    def from_groups(cls, record: Record, settings: Any, groups: dict[str, xr.Dataset]) -> Self: ...
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        """`predict()`, kept."""
+        return self.predict()
+
+    @cached_property
+    def test_scores(self) -> dict[str, float] | None:
+        """Scores on the held-out period, if it has observations."""
+        held_out = self.prediction.during(HELD_OUT)
+        return held_out.scores() if np.isfinite(held_out.observed).any() else None
+
+    def summary(self) -> dict[str, Any]:
+        """What ``raingate fit --json`` prints."""
+        head = {"model": self.title, "converged": self.converged, "verdict": self.verdict, "seconds": self.seconds}
+        return head | self.figures() | {"test": self.test_scores, "settings": self.settings.to_dict()}
+
+    def save(self, path: str | Path) -> None:
+        save(self, Path(path))

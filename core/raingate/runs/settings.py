@@ -1,0 +1,40 @@
+"""What every fit is told, whichever interface starts it."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar
+
+from raingate.errors import InputError
+from raingate.options import Options, option
+
+# A kind of fit is a package with modules `settings`, `engine` and `run`, which hold e.g. `StationSettings`,
+# `StationEngine` and `StationRun`.
+KINDS = ("catchment", "station")
+
+
+def part(kind: str, module: str) -> Any:
+    """The settings, engine or run class of a kind of fit."""
+    return getattr(import_module(f"raingate.{kind}.{module}"), kind.title() + module.title())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Options):
+    """None means "choose for me". A run stores its settings with every such choice filled in."""
+
+    kind: ClassVar[str]
+
+    likelihood: str | None = option(None, "The error model. Default: the one recommended for the record.")
+    test_from: str | None = option(
+        None, "First held-out day, or 'none' to fit everything. Default: hold out the last 30%.", metavar="DATE"
+    )
+    seed: int = option(0, "The same seed gives the same result.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seed < 0:
+            raise InputError("The seed must be zero or more.")
+
+
+def make_settings(**options: Any) -> Settings:
+    """Settings for a station if a target is named, and for a catchment otherwise."""
+    return part("station" if options.get("target") else "catchment", "settings").from_dict(options)

@@ -1,0 +1,1 @@
+"""Samplers that see only the log density of a batch of points."""

@@ -1,0 +1,1 @@
+"""Density networks for station records."""

@@ -1,0 +1,1 @@
+"""The Raingate dashboard and command line."""

@@ -1,0 +1,4 @@
+from raingate_dashboard.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Turn the core's option sets into a command's flags."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields
+from typing import Annotated, Any, get_origin
+
+import typer
+
+from raingate.options import Options, required_type
+
+
+def _flag(entry: Field[Any], panel: str) -> inspect.Parameter:
+    kind = required_type(entry.type)
+    name = entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
+    if kind is bool:
+        name = f"{name}/--no-{name[2:]}"
+    text = {tuple: str, dict: list[str]}.get(get_origin(kind), kind)
+    default = entry.default if isinstance(entry.default, int | float | str) and entry.default else False
+    option = typer.Option(
+        name,
+        help=entry.metadata["help"],
+        metavar=entry.metadata["metavar"],
+        rich_help_panel=panel,
+        show_default=default and str(default),
+    )
+    annotation = Annotated[text | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(entry.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def with_options(argument: str, panels: dict[str, type[Options]]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Replace a command's ``argument`` with a flag per field, and pass it a dict of the flags that were given."""
+    flags: dict[str, inspect.Parameter] = {}
+    for panel, options in panels.items():
+        for entry in fields(options):
+            flags.setdefault(entry.name, _flag(entry, panel))
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def wrapper(**values: Any) -> Any:
+            given = {name: value for name in flags if (value := values.pop(name)) not in (None, [])}
+            return command(**values, **{argument: given})
+
+        own = inspect.signature(command).parameters.values()
+        kept = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in own if p.name != argument]
+        wrapper.__signature__ = inspect.Signature([*kept, *flags.values()])  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {p.name: p.annotation for p in (*kept, *flags.values())}
+        return wrapper
+
+    return decorate

@@ -1,0 +1,30 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real records and other programs' outputs, which are not ours to ship."""
+    folder = os.environ.get("RAINGATE_TEST_DATA")
+    if not folder:
+        pytest.skip("RAINGATE_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run the command line in this process: ``cli("fit", path, "--json").stdout``."""
+    from raingate_dashboard.cli.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["raingate", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
+
+    return run
