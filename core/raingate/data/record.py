@@ -17,12 +17,14 @@ class Column:
 
     role: str = "other"
     unit: str = ""
+    file_unit: str = ""  # before conversion
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
     """Float columns under the file's own names, with NaN for missing. Water is in mm/day, temperature in °C.
 
+    A column whose unit is still an open question keeps the file's values, and `forcing` refuses it.
     The index rises strictly. It holds dates or, for an undated table, row numbers.
     """
 
@@ -31,6 +33,7 @@ class Record:
     name: str = ""
     area: float | None = None  # km²
     latitude: float | None = None
+    calendar: str = "standard"  # or 365_day or 360_day, whose rows follow on although their dates skip
     credit: str = ""
     notes: tuple[str, ...] = ()  # what was converted, filled or left out, in plain words
     truth: dict[str, float] = field(default_factory=dict)  # the parameters that generated a synthetic record
