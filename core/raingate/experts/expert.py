@@ -1,0 +1,37 @@
+"""What makes a runoff model an expert."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from raingate.experts.parameters import Parameter
+from raingate.numerics.program import Common, Stage, Varied
+
+FRACTION = (0.0, 1.0)
+POSITIVE = (1e-6, float("inf"))
+
+
+@dataclass(frozen=True)
+class Expert:
+    """``simulate(p, rain, pet, flow, soil, routing)`` runs the model over a record, as plain scalar code.
+
+    ``p`` holds the parameters in table order, then the constants. For each day it writes the flow (mm/day) and
+    the water left in the soil and in the routing stores (mm). See `raingate.numerics.lanes` for what it may call.
+    """
+
+    name: str
+    title: str
+    parameters: tuple[Parameter, ...]
+    simulate: Callable[..., None]
+    description: str = ""
+    equations: tuple[str, ...] = ()  # plain text, a line each
+    constants: tuple[float, ...] = ()
+
+    @property
+    def stage(self) -> Stage:
+        return _stage(self.simulate)
+
+
+@cache
+def _stage(simulate: Callable[..., None]) -> Stage:
+    return Stage(simulate, (Varied, Varied, Common, Varied, Varied, Varied))

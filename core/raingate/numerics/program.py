@@ -1,0 +1,146 @@
+"""Chain lane kernels into one program, and run it over a batch of parameter sets without holding the GIL.
+
+Each kernel is compiled once, on its own, and called through its address. So any combination of experts,
+gates and error models runs with no further compilation.
+"""
+
+import inspect
+import threading
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, get_type_hints
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from raingate.numerics.arrays import Array
+from raingate.numerics.instructions import WIDTH
+from raingate.numerics.jit import FLAGS, cached, kernel
+from raingate.numerics.lanes import float_pointer, lanes_pointer
+
+Varied = Annotated[Any, "an array whose items differ between parameter sets"]
+Common = Annotated[Any, "an array of plain numbers"]
+
+_MAX_ARGUMENTS = 8
+_ALIGNMENT = WIDTH * 8
+_compile_lock = threading.Lock()
+
+
+class Stage:
+    """A kernel whose arguments are all arrays, each annotated `Varied` or `Common`. Compiled on first use.
+
+    Only Raingate's own kernels are cached: a change to something that a user's kernel calls could not be seen.
+    """
+
+    def __init__(self, function: Callable[..., None], arguments: Sequence[Any] | None = None) -> None:
+        self.function = function
+        hints = None if arguments else get_type_hints(function, include_extras=True)
+        kinds = arguments or [hints[name] for name in inspect.signature(function).parameters]  # type: ignore[index]
+        self._signature = types.void(*(float_pointer if kind is Common else lanes_pointer for kind in kinds))
+        self._compiled: Any = None
+
+    @property
+    def address(self) -> int:
+        with _compile_lock:
+            if self._compiled is None and self.function.__module__.startswith("raingate."):
+                with cached(self.function):
+                    self._compiled = numba.cfunc(self._signature, cache=True, **FLAGS)(self.function)
+            elif self._compiled is None:
+                self._compiled = numba.cfunc(self._signature, **FLAGS)(self.function)
+        return self._compiled.address
+
+
+def _allocate(count: int, length: int, width: int) -> Array:
+    """``count`` aligned arrays, each preceded by a spare item that ends with its length."""
+    size = count * (length + 1) * width
+    memory = np.zeros(size + WIDTH)
+    skip = -memory.ctypes.data % _ALIGNMENT // 8
+    arrays = memory[skip : skip + size].reshape(count, length + 1, width)
+    arrays.view(np.int64)[:, 0, -1] = length
+    return arrays[:, 1:]
+
+
+def varied(length: int) -> Array:
+    """Zeros, (length, WIDTH)."""
+    return _allocate(1, length, WIDTH)[0]
+
+
+def varied_stack(count: int, length: int) -> Array:
+    """Zeros, (count, length, WIDTH). A stage that is given the whole finds ``stack[k][t]`` at k (length + 1) + t."""
+    return _allocate(count, length, WIDTH)
+
+
+def broadcast(values: Array) -> Array:
+    """The same values in every lane."""
+    array = varied(len(values))
+    array[:] = values[:, None]
+    return array
+
+
+def common(values: Any) -> Array:
+    array = _allocate(1, np.size(values), 1)[0, :, 0]
+    array[:] = np.ravel(values)
+    return array
+
+
+class Program:
+    """A list of calls and the arrays they work on. One thread uses it at a time."""
+
+    def __init__(self) -> None:
+        self.result = varied(1)  # some stage leaves its answer here
+        self._calls = np.zeros((0, 1 + _MAX_ARGUMENTS), np.int64)
+        self._loads = np.zeros((0, 2), np.int64)
+        self._arrays: list[Array] = []
+
+    def parameters(self, columns: Sequence[int], constants: Sequence[float] = ()) -> Array:
+        """An array that is filled from these columns of each batch, followed by the constants."""
+        array = broadcast(np.array([*columns, *constants], np.float64))
+        loads = [(array[slot].ctypes.data, column) for slot, column in enumerate(columns)]
+        self._loads = np.concatenate([self._loads, np.array(loads, np.int64).reshape(-1, 2)])
+        self._arrays.append(array)
+        return array
+
+    def add(self, stage: Stage, *arrays: Array) -> None:
+        addresses = [stage.address, *(array.ctypes.data for array in arrays)]
+        self._calls = np.vstack([self._calls, np.pad(addresses, (0, 1 + _MAX_ARGUMENTS - len(addresses)))])
+        self._arrays.extend(arrays)
+
+    def run(self, values: Array) -> Array:
+        """The result for each row. The working arrays are left as the last `WIDTH` rows made them."""
+        results = np.empty(len(values))
+        _run(self._calls, self._loads, self.result, np.ascontiguousarray(values), results)
+        return results
+
+
+@intrinsic
+def _call(_: Any, calls: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        word = ir.IntType(64)
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        first = builder.gep(data, [builder.mul(values[1], word(1 + _MAX_ARGUMENTS))])
+        address, *arguments = (builder.load(builder.gep(first, [word(i)])) for i in range(1 + _MAX_ARGUMENTS))
+        # C calling conventions let a function ignore arguments beyond its own.
+        function = ir.FunctionType(ir.VoidType(), [word] * _MAX_ARGUMENTS)
+        builder.call(builder.inttoptr(address, function.as_pointer()), arguments)
+
+    return types.void(calls, types.intp), emit
+
+
+@intrinsic
+def _floats_at(_: Any, address: Any) -> Any:
+    return float_pointer(address), lambda c, builder, s, values: builder.inttoptr(values[0], ir.DoubleType().as_pointer())
+
+
+@kernel
+def _run(calls: Array, loads: Array, result: Array, values: Array, results: Array) -> None:
+    for first in range(0, len(values), WIDTH):
+        for load in range(len(loads)):
+            slot = _floats_at(loads[load, 0])
+            for lane in range(WIDTH):
+                slot[lane] = values[min(first + lane, len(values) - 1), loads[load, 1]]
+        for row in range(len(calls)):
+            _call(calls, row)
+        for lane in range(min(WIDTH, len(values) - first)):
+            results[first + lane] = result[0, lane]
