@@ -1,0 +1,1 @@
+"""Runs that outlive sessions: the data folder and the queue."""

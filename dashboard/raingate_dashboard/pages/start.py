@@ -1,0 +1,64 @@
+"""The first page: what Raingate does, and one click to a demo. It draws no figure, so it opens quickly."""
+
+from functools import partial
+from typing import Any
+
+from markupsafe import Markup
+
+from raingate.data.demos import DEMOS
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.workspace import Workspace
+
+_HYDROGRAPH = (
+    "M0 104C90 104 150 105 190 100S225 58 245 58 280 98 400 102 470 84 490 84 540 101 620 102"
+    "S670 20 700 20 740 84 810 90 830 62 850 62 890 98 1000 103"
+)
+_HERO = Markup(
+    "<div class='hero'><h1>How much water, and how sure?</h1><p>Fit a model to a river or a weather station, watch it "
+    "learn, and get predictions with honest error bars. Then turn them into the chance of a loss.</p>"
+    "<svg viewBox='0 0 1000 110' preserveAspectRatio='none' aria-hidden='true' fill='#56b4e9' fill-opacity='.22'>"
+    "<path d='{0}V110H0z' transform='matrix(1 0 0 1.22 0 -24)'/><path d='{0}V110H0z' transform='matrix(1 0 0 .75 0 28)'/>"
+    "<path d='{0}' fill='none' stroke='#e69f00' stroke-width='2' vector-effect='non-scaling-stroke'/></svg></div>"
+).format(_HYDROGRAPH)
+_STEPS = {
+    "1  Data": "Pick a demo, or drop in files as your agency saved them.",
+    "2  Model": "Choose one or several expert models. The defaults are sound.",
+    "3  Run": "Watch the fit settle. It tells you when it can be trusted.",
+    "4  Predictions": "Explore the error bars, tested on days the fit never saw.",
+}
+
+
+def _open_demo(workspace: Workspace, name: str) -> None:
+    def show(record: Any) -> None:
+        workspace.use(record, DEMOS[name].options)
+        workspace.go("data")
+
+    workspace.wait_for("Loading the demo…", DEMOS[name].load, show)
+
+
+def _demo_card(workspace: Workspace, name: str) -> Any:
+    demo = DEMOS[name]
+    opener = button(demo.title, partial(_open_demo, workspace, name), variant="text", end_icon="arrow_forward")
+    opener.param.update(margin=(-6, 0, -8, -8), sx={"fontSize": "15px", "textAlign": "left"})
+    return card("", opener, text.note(demo.description), styles={"height": "100%"})
+
+
+def view(workspace: Workspace) -> Any:
+    def demos(stations: bool) -> Any:
+        names = [name for name, demo in DEMOS.items() if bool(demo.options.get("target")) == stations]
+        return grid(*(_demo_card(workspace, name) for name in names), least=240)
+
+    steps = Markup().join(Markup("<div>{}</div>").format(text.heading(*step)) for step in _STEPS.items())
+    return stack(
+        _HERO,
+        Markup("<div class='tiles' style='gap:24px;margin:4px 4px 8px'>{}</div>").format(steps),
+        text.heading("Try a catchment", "Rain in, river flow out. New here? Start with the first."),
+        demos(stations=False),
+        text.heading("Try a weather station", "Local rain, temperature or air quality from the wider weather."),
+        demos(stations=True),
+        row(
+            button("Use your own data", partial(workspace.go, "data"), icon="upload_file"),
+            button("Open a saved run", partial(workspace.go, "runs"), icon="folder_open", variant="outlined"),
+        ),
+    )

@@ -1,0 +1,124 @@
+"""The frame around every page: header, navigation, the address bar and who the visitor is."""
+
+import re
+import secrets
+from importlib import import_module
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+
+from raingate_dashboard.jobs.queue import shared_queue
+from raingate_dashboard.pages import PAGES
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import explain
+from raingate_dashboard.ui.layout import button, card, stack
+from raingate_dashboard.ui.theme import LOGO, PAGE_STYLE, THEME
+from raingate_dashboard.workspace import Workspace
+
+TICK_MILLISECONDS = 200
+VISITOR_COOKIE = "raingate_visitor"
+
+_MISSING = {
+    "record": ("Choose a demo or upload your own file first.", "data"),
+    "job": ("Nothing is running yet. Choose a model and press Run.", "model"),
+    "run": ("This page fills in when a fit has finished.", "run"),
+}
+
+
+class Shell:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._built: dict[str, tuple[object, Any]] = {}  # page: what it was built for, and its view
+        self._showing: tuple[str, object, Any] = ("", None, None)
+        self._status = text.Text(styles={"position": "sticky", "top": "0", "z-index": "5"})
+        self._body = stack()
+        self._menu = pmui.MenuList(
+            items=[{"label": page.title, "icon": page.icon} for page in PAGES.values()],
+            sizing_mode="stretch_width",
+            margin=(4, 8),
+            sx={"& .MuiListItemButton-root": {"borderRadius": "8px", "my": "2px", "py": "8px"}},
+        )
+        self._menu.on_click(lambda item: workspace.go(next(n for n, p in PAGES.items() if p.title == item["label"])))
+        self.page = pmui.Page(
+            title="Raingate",
+            logo=LOGO,
+            favicon=LOGO,
+            site_url="",
+            sidebar=[self._menu],
+            sidebar_width=190,
+            sidebar_resizable=False,
+            main=[stack(self._status, self._body, styles={"padding": "20px clamp(10px, 2vw, 28px) 40px"})],
+            main_width=1500,
+            busy_indicator=None,
+            theme_config=THEME,
+            sx=PAGE_STYLE,
+        )
+        workspace.param.watch(self._show, ["page", "record", "job", "run"])
+        workspace.param.watch(self._report, ["waiting", "problem"])
+        self._show()
+
+    def tick(self) -> None:
+        self.workspace.follow_job()
+        if tick := getattr(self._showing[2], "tick", None):
+            tick()
+
+    def _report(self, *_: object) -> None:
+        waiting, problem = self.workspace.waiting, self.workspace.problem
+        wait = text.notice(waiting + text.progress()) if waiting else ""
+        message = wait or (text.notice(problem, "error") if problem else "")
+        backed = Markup("<div style='background:var(--mui-palette-background-paper);border-radius:8px'>{}</div>")
+        self._status.show(backed.format(message) if message else "")
+
+    def _show(self, *_: object) -> None:
+        name, job = self.workspace.page, self.workspace.job
+        page = PAGES[name]
+        subject = getattr(self.workspace, page.needs) if page.needs else None
+        if pn.state.location:
+            pn.state.location.search = f"?page={name}" + (f"&run={job.id}" if job else "")
+        if self._showing[0] == name and self._showing[1] is subject:
+            return
+        if not (page.keep and name in self._built and self._built[name][0] is subject):
+            self._built[name] = subject, self._build(name, subject)
+        self._showing = name, subject, self._built[name][1]
+        self._menu.active = list(PAGES).index(name)
+        self._body.objects = [self._showing[2]]
+
+    def _build(self, name: str, subject: object) -> Any:
+        page = PAGES[name]
+        if page.needs and subject is None:
+            message, before = _MISSING[page.needs]
+            onward = button(f"Go to {PAGES[before].title}", lambda: self.workspace.go(before))
+            return stack(text.title(page.title), card("", message, onward))
+        try:
+            return import_module(f"raingate_dashboard.pages.{name}").view(self.workspace)
+        except Exception as error:
+            return stack(text.title(page.title), text.notice(explain(error), "error"))
+
+
+def _visitor() -> str:
+    """A random name kept in a cookie. It is all that ties a visitor to their runs."""
+    known = pn.state.cookies.get(VISITOR_COOKIE, "")
+    return known if re.fullmatch(r"[0-9a-f]{32}", known) else secrets.token_hex(16)
+
+
+def argument(name: str) -> str:
+    """A value from the address that opened this session."""
+    return pn.state.session_args.get(name, [b""])[0].decode(errors="replace")
+
+
+def open_session() -> pmui.Page:
+    workspace = Workspace(shared_queue(), _visitor())
+    wanted, run_id = argument("page") if argument("page") in PAGES else "", argument("run")
+    job = workspace.queue.store.find(run_id)
+    workspace.page = "start" if job else wanted or "start"
+    shell = Shell(workspace)
+    cookie = f"{VISITOR_COOKIE}={workspace.visitor}; max-age=34560000; path=/; samesite=lax"
+    shell.page.header = [pn.pane.HTML(f"<script>document.cookie = '{cookie}'</script>", margin=0)]
+    if job:
+        workspace.open(job, wanted or "run")
+    elif run_id:
+        workspace.problem = "There is no run at this address. It may have been deleted."
+    pn.state.curdoc.add_periodic_callback(shell.tick, TICK_MILLISECONDS)  # Panel's own wrapper costs 70 ms a tick
+    return shell.page

@@ -1,0 +1,72 @@
+"""Stacks, cards and grids that reflow from a wide screen down to a phone. Children need no margins."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.models import LayoutDOM
+
+from raingate_dashboard.plots.figures import pane
+from raingate_dashboard.ui.text import Text, heading
+
+_CARD = {
+    "background": "var(--mui-palette-background-paper)",
+    "border": "1px solid var(--mui-palette-divider)",
+    "border-radius": "12px",
+    "padding": "16px",
+}
+
+
+def viewable(item: Any) -> Any:
+    """A bare string becomes safe text, and a bare Bokeh figure gets its pane."""
+    if isinstance(item, str):
+        return Text(item)
+    return pane(item) if isinstance(item, LayoutDOM) else item
+
+
+def stack(*items: Any, gap: int = 16, styles: Mapping[str, str] | None = None, **params: Any) -> pn.Column:
+    styles = {"gap": f"{gap}px", "min-width": "0", **(styles or {})}
+    return pn.Column(*map(viewable, items), styles=styles, **{"sizing_mode": "stretch_width", "margin": 0} | params)
+
+
+def card(title: str, *items: Any, lead: str = "", **params: Any) -> pn.Column:
+    """``lead`` says in a sentence how to read what is in the card."""
+    styles = _CARD | params.pop("styles", {})
+    return stack(*([heading(title, lead)] if title else []), *items, gap=12, styles=styles, **params)
+
+
+def grid(*items: Any, least: int = 420, gap: int = 16, fill: bool = True) -> pn.Column:
+    """Equal columns, each at least ``least`` pixels wide. With ``fill``, a few items widen to fill the row."""
+    columns = f"repeat({'auto-fit' if fill else 'auto-fill'}, minmax(min(100%, {least}px), 1fr))"
+    return stack(*items, gap=gap, styles={"display": "grid", "grid-template-columns": columns})
+
+
+def row(*items: Any, gap: int = 12, **params: Any) -> pn.Row:
+    """Controls side by side, wrapping when there is no room."""
+    controls = [viewable(item) for item in items]
+    for control in controls:
+        control.param.update(margin=0, align="center")
+    styles = {"gap": f"{gap}px", "flex-wrap": "wrap"}
+    return pn.Row(*controls, styles=styles, **{"sizing_mode": "stretch_width", "margin": 0} | params)
+
+
+def button(label: str, action: Callable[[], object], **params: Any) -> pmui.Button:
+    return pmui.Button(label=label, on_click=lambda _: action(), **{"margin": 0} | params)
+
+
+def tabs(builders: Mapping[str, Callable[[], Any]]) -> pn.Column:
+    """Tabs that are built when first opened."""
+    names, built = list(builders), {}
+    menu = pmui.TabMenu(items=names, active=0, margin=0, sizing_mode="stretch_width", scroll_buttons="auto")
+    body = stack()
+
+    def show(*_: object) -> None:
+        name = names[menu.active]
+        if name not in built:
+            built[name] = viewable(builders[name]())
+        body.objects = [built[name]]
+
+    menu.param.watch(show, "active")
+    show()
+    return stack(menu, body)

@@ -1,0 +1,104 @@
+"""What one browser tab is working on. Pages talk to each other only through this."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import param
+
+from raingate.data.record import Record
+from raingate.runs.settings import Settings, make_settings
+from raingate_dashboard.jobs.job import Job
+from raingate_dashboard.jobs.queue import Queue
+from raingate_dashboard.ui.background import in_background
+
+if TYPE_CHECKING:
+    from raingate.runs.run import Run
+
+
+class Workspace(param.Parameterized):
+    page: str = param.String("start", doc="A key of the table of pages.")
+    record: Record | None = param.Parameter(None)
+    options: dict[str, Any] = param.Dict({}, doc="The settings chosen so far for the next fit.")
+    job: Job | None = param.Parameter(None, doc="The open run's entry in the data folder, finished or not.")
+    run: "Run | None" = param.Parameter(None, doc="The job's result, once it has one.")
+    waiting: str = param.String(doc="What the page is waiting for, shown above it.")
+    problem: str = param.String(doc="A message shown above the page, until the next one opens.")
+
+    def __init__(self, queue: Queue, visitor: str) -> None:
+        super().__init__()
+        self.queue, self.visitor = queue, visitor
+        self._revision = 0
+
+    @property
+    def kind(self) -> str:
+        return "station" if self.options.get("target") else "catchment"
+
+    @property
+    def jobs(self) -> list[Job]:
+        """This visitor's runs, newest first."""
+        return self.queue.store.owned_by(self.visitor)
+
+    def go(self, page: str) -> None:
+        self.param.update(page=page, problem="")
+
+    def use(self, record: Record, options: Mapping[str, Any] | None = None) -> None:
+        """Make this the record for the next fit, starting from these options."""
+        self.param.update(record=record, options=dict(options or {}))
+
+    def choose(self, **changes: Any) -> None:
+        """Change options of the next fit. None returns one to its default."""
+        self.options = {name: value for name, value in (self.options | changes).items() if value is not None}
+
+    def settings(self) -> Settings:
+        return make_settings(**self.options)
+
+    def wait_for(self, message: str, work: Any, done: Any) -> None:
+        """Do slow work on a thread, with the wait and any fault shown above the page. Repeated clicks are ignored."""
+
+        def finish(result: object) -> None:
+            self.waiting = ""
+            done(result)
+
+        if not self.waiting:
+            self.param.update(waiting=message, problem="")
+            in_background(work, finish, lambda problem: self.param.update(waiting="", problem=problem))
+
+    def start_fit(self) -> None:
+        """Queue a fit of the record with the options, and show it."""
+        record, options = self.record, self.options
+        assert record is not None
+
+        def show(job: Job) -> None:
+            self._revision = 0
+            self.param.update(job=job, run=None, page="run")
+
+        self.wait_for("Starting…", lambda: self.queue.submit(self.visitor, record, make_settings(**options)), show)
+
+    def open(self, job: Job, page: str) -> None:
+        """Return to a stored run, with its record and settings."""
+
+        def read() -> tuple[int, "Run | None", Record, Settings]:
+            revision, run = job.revision, job.load_run() if job.has_run else None
+            source = run or job.load_fit()
+            return revision, run, source.record, source.settings
+
+        def show(found: tuple[int, "Run | None", Record, Settings]) -> None:
+            self._revision, run, record, settings = found
+            options = {name: value for name, value in settings.to_dict().items() if value is not None}
+            self.param.update(job=job, run=run, record=record, options=options, page=page)
+
+        self.wait_for("Opening the run…", read, show)
+
+    def follow_job(self) -> None:
+        """Pick up the job's result when there is a new one."""
+        job = self.job
+        if job and job.deleted:
+            self.param.update(job=None, run=None)
+        elif job and job.has_run and job.revision != self._revision:
+            self._revision = job.revision
+
+            def show(run: "Run") -> None:
+                if self.job is job:
+                    self.run = run
+
+            in_background(job.load_run, show, lambda problem: self.param.update(problem=problem))

@@ -1,0 +1,32 @@
+"""What a visitor does, in the words of the page."""
+
+from playwright.sync_api import expect
+
+
+def go(page, title):
+    page.get_by_role("navigation").get_by_role("button", name=title).filter(
+        has=page.get_by_text(title, exact=True)
+    ).click()
+
+
+def press(page, label):
+    page.get_by_role("main").get_by_role("button").filter(has_text=label).first.click()
+
+
+def pick(page, label, option):
+    """Choose from a drop-down list."""
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def open_demo(page, title):
+    """From the start page."""
+    press(page, title)
+    page.wait_for_url("**page=data*")
+
+
+def run_fit(page):
+    """Press Run on the Model page, and wait for the fit to end."""
+    go(page, "Model")
+    press(page, "Run the fit")
+    expect(page.get_by_role("button", name="See the predictions")).to_be_enabled()
