@@ -1,0 +1,60 @@
+"""What a station fit is told."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from raingate.errors import InputError, choose
+from raingate.options import option
+from raingate.runs.settings import Settings
+
+MAX_UNITS, MAX_RESTARTS, MAX_COMPONENTS, MAX_STEPS_BACK, MAX_OFFSETS = 128, 60, 5, 10_000, 12
+
+UNCERTAINTIES = {
+    "ensemble": "Every restart is kept, each fitted without one part of the record",
+    "mcmc": "The ensemble, then Hamiltonian Monte Carlo over the best network's surviving weights",
+    "none": "Only the restart with the lowest penalised loss, fitted to every row, as in Cawley et al. (2006)",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class StationSettings(Settings):
+    kind: ClassVar[str] = "station"
+
+    target: str = option("", "The column to predict. Naming one makes this a station fit.", metavar="NAME")
+    predictors: tuple[str, ...] | None = option(
+        None, "Columns to predict it from, or 'none'. Default: every other usable column.", metavar="A,B"
+    )
+    season: bool | None = option(
+        None, "Add the time of year, and of day, as predictors. Default: where the record covers two cycles."
+    )
+    lags: tuple[int, ...] = option((), "Add each predictor as it was this many steps earlier.", metavar="1,2")
+    rolling: tuple[int, ...] = option((), "Add each predictor's mean over this many steps.", metavar="3,30")
+    target_lags: tuple[int, ...] = option(
+        (), "Add the target as it was this many steps earlier, which makes the model a forecast.", metavar="1,2"
+    )
+    hidden_units: int = option(16, "Hidden units in each network, before pruning.")
+    restarts: int | None = option(None, "Networks for each likelihood. Default: 10, or 20 for a small table.")
+    components: int = option(2, "Components of the 'mixture' likelihood.")
+    uncertainty: str = option("ensemble", f"Uncertainty in the weights: {', '.join(UNCERTAINTIES)}.")
+    calibrate: bool = option(True, "Set the prior's strength and the error bars' width from out-of-fold rows.")
+    resolution: float | None = option(
+        None, "The step in which the target is measured. No density is narrower. Default: found from the values."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.target:
+            raise InputError("Name the column to predict with target (--target).")
+        choose(UNCERTAINTIES, self.uncertainty, "kind of uncertainty")
+        limits = {"hidden_units": (1, MAX_UNITS), "restarts": (1, MAX_RESTARTS), "components": (2, MAX_COMPONENTS)}
+        for name, (low, high) in limits.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(f"{name} must be from {low} to {high}, not {value}.")
+        if self.restarts == 1 and self.uncertainty != "none":
+            raise InputError("An ensemble needs at least 2 restarts. For one network, set uncertainty to 'none'.")
+        for name, low in (("lags", 1), ("rolling", 2), ("target_lags", 1)):
+            steps = getattr(self, name)
+            if len(steps) > MAX_OFFSETS or not all(low <= step <= MAX_STEPS_BACK for step in steps):
+                raise InputError(f"{name} takes up to {MAX_OFFSETS} numbers, each from {low} to {MAX_STEPS_BACK:,}.")
+        if self.resolution is not None and not 0 <= self.resolution < float("inf"):
+            raise InputError("The resolution must be zero or more.")
