@@ -1,0 +1,154 @@
+"""A weighted mixture of distributions of any families, mixtures included."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Self
+
+import numpy as np
+from scipy.optimize.elementwise import find_root
+from scipy.special import ndtr, ndtri
+
+from raingate.likelihoods.distribution import Distribution
+from raingate.likelihoods.quantile_curve import REACH, QuantileCurve, trace
+from raingate.numerics.arrays import Array
+from raingate.numerics.jit import kernel
+from raingate.numerics.threads import parallel_map
+
+_BLOCK = 2048  # rows traced at a time, which bounds memory
+_GUIDES = 3  # components whose quantiles place a curve's first nodes
+_STEPS = 64  # per unit of score, in the table of the normal tail
+_GRID = np.arange(38 * _STEPS + 1) / _STEPS
+_NORMAL = np.stack([ndtr(-_GRID), np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi)], axis=1)
+
+
+@kernel
+def _add_tails(below: Array, above: Array, weights: Array, scores: Array, normal: Array) -> None:
+    """Add weight × ndtr(∓score), from a Taylor series about the nearest table entry: relative error under 1e-8."""
+    for line in range(scores.shape[0]):
+        for t in range(scores.shape[1]):
+            score = scores[line, t]
+            size = 38.0 if not abs(score) < 38.0 else abs(score)
+            entry = np.uint32(size * _STEPS + 0.5)
+            z = entry / _STEPS
+            d, square = size - z, z * z
+            series = 1 + d * (-z / 2 + d * ((square - 1) / 6 - d * z * (square - 3) / 24))
+            tail = score if math.isnan(score) else normal[entry, 0] - normal[entry, 1] * d * series
+            lower = 0.5 + math.copysign(0.5, score)  # 1 where the tail is the upper one; this avoids a branch
+            signed = math.copysign(tail, score)
+            below[line, t] += weights[t] * (lower - signed)
+            above[line, t] += weights[t] * (1 - lower + signed)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Distribution):
+    """``weights`` has shape (K,) or (K, T), and sums to 1 over the K components."""
+
+    components: tuple[Distribution, ...]
+    weights: Array
+
+    @property
+    def mass_at_zero(self) -> bool:
+        return any(component.mass_at_zero for component in self.components)
+
+    def take(self, rows: Array | slice) -> Self:
+        weights = np.asarray(self.weights)
+        return type(self)(
+            tuple(component.take(rows) for component in self.components),
+            weights[:, rows] if weights.ndim == 2 else weights,
+        )
+
+    def log_density(self, values: Array) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return reduce(np.logaddexp, (np.log(weight) + part.log_density(values) for weight, part in self._parts()))
+
+    def score(self, values: Array) -> Array:
+        parts = list(self._parts())
+        if len(parts) == 1:
+            return parts[0][1].score(values)
+        for position, (weight, part) in enumerate(parts):
+            scores = part.score(values)
+            lines = np.ascontiguousarray(scores).reshape(math.prod(scores.shape[:-1]), scores.shape[-1])
+            if position == 0:
+                below, above = np.zeros_like(lines), np.zeros_like(lines)
+            _add_tails(below, above, np.full(lines.shape[1], weight), lines, _NORMAL)
+        tail = np.minimum(below, above)
+        return np.copysign(ndtri(np.where(tail < 1e-300, 0.0, tail)), below - above).reshape(scores.shape)
+
+    def value(self, scores: Array) -> Array:
+        parts = list(self._parts())
+        if len(parts) == 1:
+            return parts[0][1].value(scores)
+        low, high = np.inf, -np.inf  # a mixture's quantile lies between its components'
+        for _, part in parts:
+            own = part.value(scores)
+            low, high = np.minimum(low, own), np.maximum(high, own)
+        values, wanted = np.array(low), np.broadcast_to(scores, np.shape(low))
+        unsolved = np.nonzero(self.score(values) < wanted)
+
+        def miss(value: Array, row: Array, score: Array) -> Array:
+            return np.clip(self.take(row).score(value), -50.0, 50.0) - score
+
+        bracket = values[unsolved], np.asarray(high)[unsolved]
+        root = find_root(miss, bracket, args=(unsolved[-1], wanted[unsolved]), tolerances={"fatol": 1e-9})
+        values[unsolved] = np.where(np.isnan(root.x), bracket[1], root.x)  # rounding can put the root at the very end
+        return values
+
+    def quantiles(self, scores: Array) -> Array:
+        """`value` at a few scores (N,) for every row, several times sooner, and to within 0.001 in score."""
+
+        def solve(rows: slice, curve: QuantileCurve) -> Array:
+            block, values = self.take(rows), curve.values(np.tile(scores, (len(curve.counts), 1))).T
+            misses = block.score(values) - scores[:, None]
+            line, row = np.nonzero((misses < -1e-3) | ((misses > 1e-3) & (values != 0)))
+            values[line, row] = block.take(row).value(scores[line])
+            return values.T
+
+        if len(list(self._parts())) == 1:
+            return self.value(scores[:, None])
+        return self.along_curves(solve, scores.min(), scores.max(), 6e-3).T
+
+    def mean(self) -> Array:
+        return np.asarray(sum(weight * part.mean() for weight, part in self._parts()))
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        weight, part = next(self._parts())
+        return np.broadcast(weight, part.score(np.asarray(np.nan))).size
+
+    def along_curves(
+        self, use: Callable[[slice, QuantileCurve], Array], low: float, high: float, tolerance: float
+    ) -> Array:
+        """Trace the quantile curves a block of rows at a time, and join ``use(rows, curve)`` along the first axis."""
+
+        def block(start: int) -> Array:
+            rows = slice(start, start + _BLOCK)
+            mixture = self.take(rows)
+            return use(rows, trace(mixture, mixture._landmarks(low, high), low, high, tolerance))
+
+        return np.concatenate(parallel_map(block, range(0, max(self.size, 1), _BLOCK)))
+
+    def _parts(self) -> Iterator[tuple[Array, Distribution]]:
+        """Every component that is not itself a mixture, with its overall weight."""
+        for weight, component in zip(self.weights, self.components, strict=True):
+            if isinstance(component, Mixture):
+                yield from ((weight * inner, part) for inner, part in component._parts())
+            else:
+                yield weight, component
+
+    def _landmarks(self, low: float, high: float) -> Array:
+        """Rising values for each row, whose ends span the scores from low to high."""
+        parts, size = list(self._parts()), self.size
+        low, high = max(low - 0.25, -REACH), min(high + 0.25, REACH)
+        top = reduce(np.maximum, (part.value(np.full(1, high)) for _, part in parts))
+        if self.mass_at_zero:
+            bottom = np.zeros(size)
+            start = np.clip(self.score(bottom), low, high)
+        else:
+            bottom, start = reduce(np.minimum, (part.value(np.full(1, low)) for _, part in parts)), np.full(1, low)
+        scores = start + (high - start) * np.linspace(0, 1, 2 + math.ceil((high - low) / 2.5))[1:-1, None]
+        guides = [(weight + 1e-9, part) for weight, part in parts[:_GUIDES]]
+        inner = sum(weight * part.value(scores) for weight, part in guides) / sum(weight for weight, _ in guides)
+        return np.vstack([bottom, np.clip(inner, bottom, top), top])

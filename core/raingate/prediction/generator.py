@@ -1,0 +1,135 @@
+"""A prediction as a conditional weather or flow generator.
+
+A series keeps one member throughout. Its persistent normal scores are read through that member's quantile
+function, which is tabulated for each row from the top of any mass at zero out to a score of 6.5.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy import float32 as f32
+
+from raingate.likelihoods.mixture import Mixture
+from raingate.likelihoods.quantile_curve import REACH, QuantileCurve
+from raingate.numerics.arrays import Array
+from raingate.numerics.jit import kernel
+from raingate.numerics.threads import parallel_map
+from raingate.prediction.normals import WIDTH, new_workspace, next_scores, persistent_scores, streams
+from raingate.prediction.persistence import Persistence
+from raingate.prediction.timeline import Timeline
+
+if TYPE_CHECKING:
+    from raingate.prediction.prediction import Prediction
+
+_STEPS = 64  # intervals in a row's table, after which come its first score and its steps per unit of score
+_GRID = np.linspace(0, 1, _STEPS + 1)
+_KEPT_BYTES = 150e6  # larger tables are rebuilt when needed
+_BLOCK_VALUES = 4_000_000
+_GOLDEN = (5**0.5 - 1) / 2
+
+# Takes a member's number, the numbers of some of its series, and their values shaped (T, at least that many).
+Consumer = Callable[[int, Array, Array], None]
+
+
+def tabulate(member: Mixture) -> Array:
+    """Each row's quantiles at evenly spaced scores, laid out for `_generate`."""
+
+    def block(_: slice, curve: QuantileCurve) -> Array:
+        start = np.nan_to_num(curve.lowest_scores).clip(-REACH, REACH - 0.1)
+        return _pack(curve.values(start[:, None] + (REACH - start)[:, None] * _GRID), start)
+
+    return member.along_curves(block, -REACH, REACH, 3e-2)
+
+
+@kernel
+def _pack(values: Array, start: Array) -> Array:
+    """Chords lie above a convex curve, by a twelfth of its second difference on average. That much is taken off."""
+    table = np.empty((len(values), _STEPS + 3), f32)
+    for t in range(len(values)):
+        row = values[t]
+        table[t, 0], table[t, _STEPS] = row[0], row[_STEPS]
+        for k in range(1, _STEPS):
+            below, above = row[k] - row[k - 1], row[k + 1] - row[k]
+            table[t, k] = row[k] - min(max((above - below) / 12, -above / 3), below / 3)
+        table[t, _STEPS + 1], table[t, _STEPS + 2] = start[t], _STEPS / (REACH - start[t])
+    return table
+
+
+@kernel
+def _generate(state: Array, recursion: Array, table: Array, width: int) -> Array:
+    values, work = np.empty((len(table), width), f32), new_workspace()
+    places, cells = np.empty(width, f32), np.empty(width, np.uint32)
+    for t in range(len(table)):
+        next_scores(state, work, recursion, t, places)
+        row, out = table[t], values[t]
+        start, density = row[_STEPS + 1], row[_STEPS + 2]
+        for i in range(width):
+            place = max((places[i] - start) * density, f32(0))
+            cell = min(np.int32(place), np.int32(_STEPS - 1))  # past the table, its last slope carries on
+            places[i], cells[i] = place - f32(cell), cell
+        for i in range(width):
+            low = row[cells[i]]
+            out[i] = low + places[i] * (row[cells[i] + np.uint64(1)] - low)
+    return values
+
+
+class SeriesGenerator:
+    """Series number i depends on the seed and on i alone. Tables are built on first use and kept if small."""
+
+    def __init__(self, prediction: "Prediction") -> None:
+        self.prediction = prediction
+        self._tables: dict[int, Array] = {}
+
+    @property
+    def keeps_tables(self) -> bool:
+        return len(self.prediction.members) * len(self.prediction) * 4 * (_STEPS + 3) <= _KEPT_BYTES
+
+    def members_of(self, series: Array, seed: int) -> Array:
+        """Every run of consecutive series holds the members in nearly their exact proportions."""
+        places = (np.random.default_rng(seed).random() + series * _GOLDEN) % 1
+        return np.searchsorted(np.cumsum(self.prediction.distribution.weights)[:-1], places, side="right")
+
+    def scores(self, series: Array, seed: int, purpose: int, persistent: bool = True) -> Array:
+        """The normal scores alone, shaped (T, len(series)), for at most `WIDTH` series."""
+        return persistent_scores(streams(seed, purpose, series), self._recursions[persistent], len(series))
+
+    def run(self, series: range, seed: int, consume: Consumer, persistent: bool = True) -> None:
+        """Generate the numbered series in blocks, which reach ``consume`` from several threads in any order."""
+        numbers = np.arange(series.start, series.stop, dtype=np.int32)
+        members, recursion = self.members_of(numbers, seed), self._recursions[persistent]
+        width = int(np.clip(_BLOCK_VALUES // len(self.prediction) // 32 * 32, 32, WIDTH))
+
+        def run_member(member: int) -> None:
+            own, table = numbers[members == member], self._table(member)
+
+            def run_block(block: Array) -> None:
+                consume(member, block, _generate(streams(seed, 0, block), recursion, table, -(-len(block) // 32) * 32))
+
+            parallel_map(run_block, (own[first : first + width] for first in range(0, len(own), width)))
+
+        parallel_map(run_member, np.flatnonzero(np.bincount(members)).tolist())
+
+    def draws(self, count: int, seed: int) -> Array:
+        """The first ``count`` series, shaped (count, T)."""
+        draws = np.empty((count, len(self.prediction)))
+
+        def keep(_: int, series: Array, values: Array) -> None:
+            draws[series] = values[:, : len(series)].T
+
+        self.run(range(count), seed, keep)
+        return draws
+
+    @cached_property
+    def _recursions(self) -> dict[bool, Array]:
+        days, independent = Timeline.of(self.prediction.index).days, Persistence.known()
+        choices = {True: self.prediction.persistence or independent, False: independent}
+        return {choice: persistence.recursion(days).astype(f32) for choice, persistence in choices.items()}
+
+    def _table(self, member: int) -> Array:
+        if (table := self._tables.get(member)) is None:
+            table = tabulate(Mixture((self.prediction.members[member],), np.ones(1)))
+            if self.keeps_tables:
+                self._tables[member] = table
+        return table
