@@ -4,6 +4,8 @@ A series keeps one member throughout. Its persistent normal scores are read thro
 function, which is tabulated for each row from the top of any mass at zero out to a score of 6.5.
 """
 
+import math
+import threading
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,7 +18,7 @@ from raingate.likelihoods.quantile_curve import REACH, QuantileCurve
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 from raingate.numerics.threads import parallel_map
-from raingate.prediction.normals import WIDTH, new_workspace, next_scores, persistent_scores, streams
+from raingate.prediction.normals import SCORE, WIDTH, fill_scores, new_workspace, next_scores, streams
 from raingate.prediction.persistence import Persistence
 from raingate.prediction.timeline import Timeline
 
@@ -30,6 +32,7 @@ _BLOCK_VALUES = 4_000_000
 _GOLDEN = (5**0.5 - 1) / 2
 
 # Takes a member's number, the numbers of some of its series, and their values shaped (T, at least that many).
+# The values are overwritten once it returns.
 Consumer = Callable[[int, Array, Array], None]
 
 
@@ -58,21 +61,24 @@ def _pack(values: Array, start: Array) -> Array:
 
 
 @kernel
-def _generate(state: Array, recursion: Array, table: Array, width: int) -> Array:
-    values, work = np.empty((len(table), width), f32), new_workspace()
-    places, cells = np.empty(width, f32), np.empty(width, np.uint32)
+def _generate(state: Array, recursion: Array, table: Array, values: Array) -> None:
+    work, width = new_workspace(), values.shape[1]
+    cells, ends = np.empty(width, np.uint32), np.empty(2 * width, f32)
+    chords, chord = np.empty(2 * _STEPS, f32), ends.view(np.uint64)  # a chord's foot and rise move as one word
+    words = chords.view(np.uint64)
     for t in range(len(table)):
-        next_scores(state, work, recursion, t, places)
-        row, out = table[t], values[t]
-        start, density = row[_STEPS + 1], row[_STEPS + 2]
+        next_scores(state, work, recursion, t, width)
+        for k in range(_STEPS):
+            chords[2 * k], chords[2 * k + 1] = table[t, k], table[t, k + 1] - table[t, k]
+        start, density = table[t, _STEPS + 1], table[t, _STEPS + 2]
         for i in range(width):
-            place = max((places[i] - start) * density, f32(0))
-            cell = min(np.int32(place), np.int32(_STEPS - 1))  # past the table, its last slope carries on
-            places[i], cells[i] = place - f32(cell), cell
+            place = max((work[SCORE + i] - start) * density, f32(0))
+            cell = np.int32(min(place, f32(_STEPS - 1)))  # past the table, its last slope carries on
+            work[SCORE + i], cells[i] = place - f32(cell), cell
         for i in range(width):
-            low = row[cells[i]]
-            out[i] = low + places[i] * (row[cells[i] + np.uint64(1)] - low)
-    return values
+            chord[i] = words[cells[i]]
+        for i in range(width):
+            values[t, i] = ends[2 * i] + work[SCORE + i] * ends[2 * i + 1]
 
 
 class SeriesGenerator:
@@ -93,19 +99,26 @@ class SeriesGenerator:
 
     def scores(self, series: Array, seed: int, purpose: int, persistent: bool = True) -> Array:
         """The normal scores alone, shaped (T, len(series)), for at most `WIDTH` series."""
-        return persistent_scores(streams(seed, purpose, series), self._recursions[persistent], len(series))
+        scores = np.empty((len(self.prediction), len(series)), f32)
+        fill_scores(streams(seed, purpose, series), self._recursions[persistent], scores)
+        return scores
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool = True) -> None:
         """Generate the numbered series in blocks, which reach ``consume`` from several threads in any order."""
         numbers = np.arange(series.start, series.stop, dtype=np.int32)
         members, recursion = self.members_of(numbers, seed), self._recursions[persistent]
         width = int(np.clip(_BLOCK_VALUES // len(self.prediction) // 32 * 32, 32, WIDTH))
+        reused = threading.local()
 
         def run_member(member: int) -> None:
             own, table = numbers[members == member], self._table(member)
 
             def run_block(block: Array) -> None:
-                consume(member, block, _generate(streams(seed, 0, block), recursion, table, -(-len(block) // 32) * 32))
+                if not hasattr(reused, "space"):  # fresh memory would cost more than filling it does
+                    reused.space = np.empty(len(table) * width, f32)
+                values = reused.space[: len(table) * math.ceil(len(block) / 32) * 32].reshape(len(table), -1)
+                _generate(streams(seed, 0, block), recursion, table, values)
+                consume(member, block, values)
 
             parallel_map(run_block, (own[first : first + width] for first in range(0, len(own), width)))
 

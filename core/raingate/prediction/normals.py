@@ -16,9 +16,9 @@ from raingate.numerics.jit import inline, kernel
 WIDTH = 256  # the most series in a block
 
 # One workspace at constant offsets, or the compiler cannot tell that its rows never overlap.
-_S0, _S1, _S2, _S3 = (row * WIDTH for row in range(4))
-_FAST, _MIDDLE, _SLOW, _NOISE = (row * WIDTH for row in range(4))
-_LOG = tuple(f32(c) for c in (4 / 9, 4 / 7, 4 / 5, 4 / 3, 4))
+_S0, _S1, _S2, _S3, _RADIAL, _ANGULAR = (row * WIDTH for row in range(6))
+SCORE, _FAST, _MIDDLE, _SLOW, _NOISE, _SPARE = (row * WIDTH for row in range(6))
+_LOG = tuple(f32(c) for c in (2 / 7, 2 / 5, 2 / 3, 2))
 _SINE = tuple(f32((-1) ** k / math.factorial(2 * k + 1)) for k in range(3, -1, -1))
 _COSINE = tuple(f32((-1) ** k / math.factorial(2 * k)) for k in range(4, -1, -1))
 
@@ -30,7 +30,7 @@ def streams(seed: int, purpose: int, series: Array) -> Array:
     bits = key + counts * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return np.concatenate([bits, bits >> np.uint64(32)]).astype(u32).ravel()
+    return np.concatenate([bits, bits >> np.uint64(32), bits]).astype(u32).ravel()
 
 
 @inline
@@ -47,55 +47,62 @@ def _next(a: u32, b: u32, c: u32, d: u32) -> tuple[u32, u32, u32, u32, u32]:
 
 @inline
 def _polynomial(coefficients: tuple[f32, ...], x: f32) -> f32:
-    total = f32(0)
-    for coefficient in coefficients:
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
         total = total * x + coefficient
     return total
 
 
 @inline
-def _normal_pair(radial: u32, angular: u32) -> tuple[f32, f32]:
-    """Box and Muller's transform. 31 bits set the radius, which reaches 6.6."""
+def _radius(radial: u32) -> f32:
+    """sqrt(-log(uniform)), for Box and Muller's transform. With 31 bits, normals reach 6.6."""
     bits = f32(f32(np.int32(radial >> u32(1))) + f32(0.5)).view(np.int32)
     exponent = np.int32(np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23))  # leaves a mantissa within √2 of 1
     mantissa = np.int32(bits - np.int32(exponent << np.int32(23))).view(f32)
     ratio = (mantissa - f32(1)) / (mantissa + f32(1))
-    square = f32(np.int32(np.int32(31) - exponent)) * f32(2 * math.log(2)) - ratio * _polynomial(_LOG, ratio * ratio)
-    radius = np.sqrt(abs(square) * f32(0.5))
-    # An angle within 45° of the diagonal, then a random sign for each coordinate.
-    angle = (f32(np.int32(u32(angular << u32(2)))) + f32(2)) * f32(math.pi / 2**33)
+    return np.sqrt(f32(np.int32(np.int32(31) - exponent)) * f32(math.log(2)) - ratio * _polynomial(_LOG, ratio * ratio))
+
+
+@inline
+def _normal_pair(radius: f32, angular: u32) -> tuple[f32, f32]:
+    """An angle within 45° of the diagonal, then a random sign for each coordinate."""
+    angle = f32(np.int32(u32(angular << u32(2)))) * f32(math.pi / 2**33)
     sine, cosine = angle * _polynomial(_SINE, angle * angle), _polynomial(_COSINE, angle * angle)
     first = u32(f32(radius * (cosine + sine)).view(u32) ^ u32(angular & u32(0x80000000)))
     second = u32(f32(radius * (cosine - sine)).view(u32) ^ u32(u32(angular << u32(1)) & u32(0x80000000)))
     return first.view(f32), second.view(f32)
 
 
-@kernel
+@inline
 def new_workspace() -> Array:
-    return np.zeros(5 * WIDTH, f32)
+    return np.zeros(6 * WIDTH, f32)
 
 
 @inline
-def next_scores(state: Array, work: Array, recursion: Array, t: int, scores: Array) -> None:
-    """Fill ``scores`` with row t of each series, by `Persistence.recursion`."""
-    width = len(scores)
+def next_scores(state: Array, work: Array, recursion: Array, t: int, width: int) -> None:
+    """Put row t of each series at ``work[SCORE + i]``, by `Persistence.recursion`. Short loops pipeline best."""
     if t % 2 == 0:
         for i in range(width):
-            radial, a, b, c, d = _next(state[_S0 + i], state[_S1 + i], state[_S2 + i], state[_S3 + i])
-            angular, state[_S0 + i], state[_S1 + i], state[_S2 + i], state[_S3 + i] = _next(a, b, c, d)
-            work[_NOISE + i], work[_NOISE + WIDTH + i] = _normal_pair(radial, angular)
-    noise = work[_NOISE + t % 2 * WIDTH :]
-    d0, d1, d2, g0, g1, g2, spread = recursion[t]
+            state[_RADIAL + i], a, b, c, d = _next(state[_S0 + i], state[_S1 + i], state[_S2 + i], state[_S3 + i])
+            state[_ANGULAR + i], state[_S0 + i], state[_S1 + i], state[_S2 + i], state[_S3 + i] = _next(a, b, c, d)
+        for i in range(width):
+            work[_NOISE + i] = _radius(state[_RADIAL + i])
+        for i in range(width):
+            work[_NOISE + i], work[_SPARE + i] = _normal_pair(work[_NOISE + i], state[_ANGULAR + i])
+    d0, d1, d2, spread = recursion[t, 0], recursion[t, 1], recursion[t, 2], recursion[t, 6]
+    g0, g1, g2 = recursion[t, 3], recursion[t, 4], recursion[t, 5]
     for i in range(width):
-        fast, middle, slow, shock = d0 * work[_FAST + i], d1 * work[_MIDDLE + i], d2 * work[_SLOW + i], noise[i]
-        scores[i] = fast + middle + slow + spread * shock
+        fast, middle, slow = d0 * work[_FAST + i], d1 * work[_MIDDLE + i], d2 * work[_SLOW + i]
+        shock, work[_NOISE + i] = work[_NOISE + i], work[_SPARE + i]
+        work[SCORE + i] = fast + middle + slow + spread * shock
         work[_FAST + i], work[_MIDDLE + i], work[_SLOW + i] = fast + g0 * shock, middle + g1 * shock, slow + g2 * shock
 
 
 @kernel
-def persistent_scores(state: Array, recursion: Array, width: int) -> Array:
-    """Series of standard normal scores, shaped (T, width)."""
-    scores, work = np.empty((len(recursion), width), f32), new_workspace()
+def fill_scores(state: Array, recursion: Array, scores: Array) -> None:
+    """Fill ``scores`` (T, width) with series of standard normal scores."""
+    work, width = new_workspace(), scores.shape[1]
     for t in range(len(recursion)):
-        next_scores(state, work, recursion, t, scores[t])
-    return scores
+        next_scores(state, work, recursion, t, width)
+        for i in range(width):
+            scores[t, i] = work[SCORE + i]
