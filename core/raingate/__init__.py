@@ -22,6 +22,11 @@ _HOMES = {
     "Run": "runs.run",
     "load": "runs.file",
     "compare": "runs.comparison",
+    "study_settings": "catchment.study",
+    "glue": "catchment.glue",
+    "Expert": "experts.expert",
+    "Parameter": "experts.parameters",
+    "register": "experts.table",
     "Prediction": "prediction.prediction",
     "loss": "risk.assessment",
 }

@@ -25,6 +25,7 @@ Common = Annotated[Any, "an array of plain numbers"]
 
 _MAX_ARGUMENTS = 8
 _ALIGNMENT = WIDTH * 8
+_ZEROS = np.zeros(2 * WIDTH)
 _compile_lock = threading.Lock()
 
 
@@ -54,6 +55,8 @@ class Stage:
 
 def _allocate(count: int, length: int, width: int) -> Array:
     """``count`` aligned arrays, each preceded by a spare item that ends with its length."""
+    if length == 0:  # NumPy gives an empty slice no address of its own, so point inside a block of zeros
+        return np.ndarray((count, 0, width), buffer=_ZEROS, offset=_ALIGNMENT, strides=(0, 0, 0))
     size = count * (length + 1) * width
     memory = np.zeros(size + WIDTH)
     skip = -memory.ctypes.data % _ALIGNMENT // 8
@@ -94,10 +97,10 @@ class Program:
         self._loads = np.zeros((0, 2), np.int64)
         self._arrays: list[Array] = []
 
-    def parameters(self, columns: Sequence[int], constants: Sequence[float] = ()) -> Array:
-        """An array that is filled from these columns of each batch, followed by the constants."""
-        array = broadcast(np.array([*columns, *constants], np.float64))
-        loads = [(array[slot].ctypes.data, column) for slot, column in enumerate(columns)]
+    def parameters(self, columns: Sequence[int | None], constants: Sequence[float] = ()) -> Array:
+        """An array that is filled from these columns of each batch, followed by the constants. None skips a slot."""
+        array = broadcast(np.concatenate([np.zeros(len(columns)), constants]))
+        loads = [(array[slot].ctypes.data, column) for slot, column in enumerate(columns) if column is not None]
         self._loads = np.concatenate([self._loads, np.array(loads, np.int64).reshape(-1, 2)])
         self._arrays.append(array)
         return array
@@ -130,7 +133,9 @@ def _call(_: Any, calls: Any, row: Any) -> Any:
 
 @intrinsic
 def _floats_at(_: Any, address: Any) -> Any:
-    return float_pointer(address), lambda c, builder, s, values: builder.inttoptr(values[0], ir.DoubleType().as_pointer())
+    return float_pointer(address), lambda c, builder, s, values: builder.inttoptr(
+        values[0], ir.DoubleType().as_pointer()
+    )
 
 
 @kernel

@@ -3,12 +3,13 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import h5py
 import xarray as xr
 
 from raingate import __version__
@@ -21,6 +22,31 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**31  # unpacked
+
+
+def check_writable(path: Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any long work, an output that has nowhere to go or would replace an input."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
+    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"{path} is one of the inputs. Give the output another name.")
+
+
+def make_folder(path: Path) -> Path:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Could not make the folder {path}: {error.strerror}.") from error
+    return path
+
+
+def is_run_file(path: Path) -> bool:
+    """Whether a file is Raingate's own, as opposed to data."""
+    try:
+        with h5py.File(path) as file:
+            return "raingate_format" in file.attrs
+    except OSError:
+        return False
 
 
 def write_atomically(path: Path, content: bytes | memoryview) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -48,6 +49,16 @@ class Fit:
         fit.seconds = fit._saved_at = seconds
         fit._snapshot = fit._engine.snapshot()
         return fit
+
+    @classmethod
+    def resumed(cls, record: Record, settings: Settings, checkpoint: str | Path) -> Self:
+        """Carry on from the checkpoint if it is of this very fit. Otherwise start afresh."""
+        fresh = cls(record, settings, checkpoint)
+        with suppress(InputError):
+            saved = cls.restore(checkpoint)
+            if saved.settings == fresh.settings and saved.record.to_dataset().identical(fresh.record.to_dataset()):
+                return saved
+        return fresh
 
     @property
     def done(self) -> bool:

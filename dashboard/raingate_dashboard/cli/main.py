@@ -8,7 +8,7 @@ import typer
 
 from raingate.errors import InputError
 
-COMMANDS = ("serve", "inspect", "fit", "predict", "compare", "glue", "score", "loss", "report", "batch")
+COMMANDS = ("serve", "inspect", "fit", "predict", "compare", "study", "glue", "score", "loss", "report", "batch")
 
 app = typer.Typer(
     help="Predictive uncertainty for catchments and weather stations.",

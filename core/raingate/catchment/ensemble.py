@@ -1,0 +1,148 @@
+"""Run a model forward for a set of parameter draws."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from raingate.catchment import storms
+from raingate.catchment.likelihood import Likelihood
+from raingate.catchment.model import CatchmentModel, Inputs
+from raingate.catchment.wiring import Wiring
+from raingate.data.forcing import catchment_forcing
+from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.likelihoods.distribution import Distribution
+from raingate.likelihoods.mixture import Mixture
+from raingate.likelihoods.transformed import Transformed
+from raingate.numerics.arrays import Array
+from raingate.numerics.instructions import WIDTH
+from raingate.prediction.prediction import Prediction
+
+MEMBERS = 32  # draws behind the total band. The parameter-only band uses them all.
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """Posterior means by day. The arrays are (experts, days) unless noted."""
+
+    flow: Array  # mm/day
+    soil: Array  # mm
+    routing: Array  # mm
+    gate: Array  # the chance of each expert, before the day's flow is seen: this predicts
+    gate_band: Array  # (2, experts, days): its 5% and 95% points
+    responsibility: Array  # the same chance after the flow is seen, or NaN: this only diagnoses
+    predictors: pd.DataFrame  # standardised, a column for each gate coefficient
+
+
+class Ensemble:
+    """``values`` holds rows of all the model's parameters. The first rows should be a fair sample on their own."""
+
+    def __init__(self, model: CatchmentModel, values: Array) -> None:
+        self.model, self.values = model, values
+
+    @cached_property
+    def rows(self) -> Array:
+        """What a `Wiring` takes."""
+        return Likelihood(self.model).with_moments(self.values)
+
+    def inputs(self, record: Record | None = None, rain_scale: float = 1.0, pet_scale: float = 1.0) -> Inputs:
+        if not (0 <= rain_scale <= 10 and 0 <= pet_scale <= 10):
+            raise InputError("Rain and PET can be scaled by a factor from 0 to 10: 0.9 is 10% less.")
+        forcing = catchment_forcing(record, need_flow=False) if record else self.model.forcing
+        if (rain_scale, pet_scale) != (1, 1):  # the observed flow belongs to the real weather
+            unseen = np.full(len(forcing.flow), np.nan)
+            forcing = replace(forcing, precip=forcing.precip * rain_scale, pet=forcing.pet * pet_scale, flow=unseen)
+        return self.model.inputs_from(record or self.model.record, forcing)
+
+    def predict(self, inputs: Inputs | None = None, period: Array | None = None) -> Prediction:
+        inputs = inputs or self.model.inputs
+        return Prediction(
+            index=inputs.forcing.index,
+            observed=inputs.forcing.flow,
+            period=self.model.periods.labels if period is None else period,
+            name="Flow",
+            unit="mm/day",
+            members=tuple(self.members(inputs)),
+            centres=lambda: self.centres(inputs),
+        )
+
+    def members(self, inputs: Inputs) -> Iterator[Distribution]:
+        for wiring, values in self._groups(inputs, MEMBERS):
+            yield from (self.member(wiring, lane, row) for lane, row in enumerate(values))
+
+    def member(self, wiring: Wiring, lane: int, row: Array) -> Distribution:
+        """The distribution of flow in one lane of a wiring that has just run."""
+        columns = self.model.columns
+        exponent = float(row[columns["exponent"]]) if "exponent" in columns else self.model.errors.exponent
+        dof = float(row[columns["dof"]]) if "dof" in columns else np.inf
+        experts = tuple(
+            Transformed(location[:, lane].copy(), np.exp(log_scale[:, lane]), exponent, self.model.offset, True, dof)
+            for location, log_scale in zip(wiring.location, wiring.log_scale, strict=True)
+        )
+        return Mixture(experts, softmax(wiring.logits[:, :, lane], axis=0)) if len(experts) > 1 else experts[0]
+
+    def centres(self, inputs: Inputs, rain_seed: int | None = None) -> Array:
+        """(draws, days) flow without residual error: the experts' medians, weighted by the gate.
+
+        With ``rain_seed``, each draw also has its own storm multipliers.
+        """
+        precip, rng = inputs.forcing.precip, np.random.default_rng(rain_seed)
+
+        def multiply_storms(wiring: Wiring, values: Array) -> None:
+            numbers, spread = (
+                storms.storm_numbers(precip),
+                np.resize(values[:, self.model.columns["rain.spread"]], WIDTH),
+            )
+            multipliers = np.exp(spread * rng.standard_normal((numbers[-1] + 1, WIDTH)))
+            wiring.set_rain(precip[:, None] * multipliers[numbers], seen_by_gate=False)
+
+        centres = []
+        for wiring, values in self._groups(inputs, len(self.values), None if rain_seed is None else multiply_storms):
+            for lane, row in enumerate(values):
+                experts, gate = _parts(self.member(wiring, lane, row))
+                centres.append(
+                    sum(chance * expert.value(np.zeros(1)) for expert, chance in zip(experts, gate, strict=True))
+                )
+        return np.array(centres)
+
+    def breakdown(self, inputs: Inputs | None = None) -> Breakdown:
+        inputs = inputs or self.model.inputs
+        observed, count = inputs.forcing.flow, min(MEMBERS, len(self.values))
+        gates, means = [], np.zeros((4, len(self.model.experts), len(observed)))
+        terms = {term: inputs.known.get(term, np.zeros(len(observed))) for term in self.model.terms}
+        for wiring, values in self._groups(inputs, count):
+            lanes = slice(len(values))
+            means[:3] += [
+                series[..., lanes].sum(axis=2) / count for series in (wiring.flow, wiring.soil, wiring.routing)
+            ]
+            for term, series in wiring.modelled.items():
+                mean, sd = wiring.moments[term]
+                terms[term] = terms[term] + ((series - mean) / sd)[:, lanes].sum(axis=1) / count
+            for lane, row in enumerate(values):
+                experts, gate = _parts(self.member(wiring, lane, row))
+                gates.append(gate)
+                densities = np.array([expert.log_density(observed) for expert in experts])
+                means[3] += softmax(wiring.logits[:, :, lane] + densities, axis=0) / count
+        chances = np.broadcast_to(gates, (count, *means.shape[1:]))
+        band = np.quantile(chances, [0.05, 0.95], axis=0)
+        table = pd.DataFrame(terms, inputs.forcing.index)
+        return Breakdown(means[0], means[1], means[2], chances.mean(axis=0), band, means[3], table)
+
+    def _groups(
+        self, inputs: Inputs, count: int, prepare: Callable[[Wiring, Array], None] | None = None
+    ) -> Iterator[tuple[Wiring, Array]]:
+        wiring = Wiring(self.model, inputs, fitting=False)
+        for first in range(0, min(count, len(self.rows)), WIDTH):
+            values = self.rows[first : min(first + WIDTH, count)]
+            if prepare:
+                prepare(wiring, values)
+            wiring.program.run(values)
+            yield wiring, values
+
+
+def _parts(member: Distribution) -> tuple[tuple[Distribution, ...], Array]:
+    return (member.components, member.weights) if isinstance(member, Mixture) else ((member,), np.ones((1, 1)))

@@ -1,0 +1,89 @@
+"""GLUE: keep the prior draws that fit well enough, and weight them by how well. It has no model of the errors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from raingate.catchment.ensemble import Ensemble
+from raingate.catchment.error_models import FIRST_DAY
+from raingate.catchment.model import CatchmentModel
+from raingate.catchment.run import CatchmentRun
+from raingate.catchment.settings import GlueSettings
+from raingate.catchment.wiring import Wiring
+from raingate.errors import InputError
+from raingate.numerics.arrays import Array
+from raingate.numerics.program import Common, Stage, Varied, common
+from raingate.numerics.threads import parallel_map, thread_count
+from raingate.runs.periods import HELD_OUT, WARM_UP
+from raingate.runs.run import Run
+
+_BAND_DRAWS = 400
+
+
+@Stage
+def _squared_error(facts: Common, observed: Common, flow: Varied, result: Varied) -> None:
+    total = 0.0
+    for day in range(int(facts[FIRST_DAY]), len(flow)):
+        if observed[day] >= 0:  # and so not missing
+            total += (flow[day] - observed[day]) ** 2
+    result[0] = total
+
+
+def _efficiency(model: CatchmentModel, values: Array) -> Array:
+    wiring, observed = Wiring(model, model.inputs, fitting=True), model.forcing.flow[model.fitting]
+    wiring.program.add(_squared_error, wiring.facts, common(model.forcing.flow), wiring.flow[0], wiring.program.result)
+    return 1 - wiring.program.run(values) / np.nansum((observed - np.nanmean(observed)) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Glue:
+    settings: GlueSettings
+    expert: str
+    samples: pd.DataFrame  # the dotty plots: each parameter, `nse` on the fitting period, and `behavioural`
+    bands: pd.DataFrame  # by date: period, observed, GLUE's q05, q50 and q95, and the run's bayes_q05 and bayes_q95
+
+    def summary(self) -> dict[str, Any]:
+        """Coverage is on the held-out period or, without one, on the fitting period."""
+        scored = self.bands.dropna().query("period != @WARM_UP", local_dict={"WARM_UP": WARM_UP})
+        if (held_out := scored["period"] == HELD_OUT).any():
+            scored = scored[held_out]
+        summary = self.settings.to_dict() | {"expert": self.expert, "period": scored["period"].iloc[0]}
+        summary |= {"behavioural": int(self.samples["behavioural"].sum()), "best_nse": float(self.samples["nse"].max())}
+        for method, prefix in (("glue", ""), ("bayes", "bayes_")):
+            low, high = scored[f"{prefix}q05"], scored[f"{prefix}q95"]
+            summary[f"{method}_coverage90"] = float(scored["observed"].between(low, high).mean())
+            summary[f"{method}_width90"] = float((high - low).mean())
+        return summary
+
+
+def glue(run: Run, **options: Any) -> Glue:
+    """GLUE for a run's first expert, with its priors, snow store, periods and seed. Options: `GlueSettings`."""
+    settings = GlueSettings.from_dict(options)
+    if not isinstance(run, CatchmentRun):
+        raise InputError("GLUE needs a catchment run.")
+    expert, own = run.model.experts[0], run.model.expert_owner(0)
+    priors = {u.name: str(u.prior) for u in run.model.unknowns if u.owner == "snow"}
+    priors |= {p.name: str(run.model.unknowns[run.model.column(own, p.name) or 0].prior) for p in expert.parameters}
+    plain = {"likelihood": "gaussian", "autocorrelation": "none", "rain_error": "none", "hierarchy": False}
+    model = CatchmentModel(
+        run.record, run.settings.replace(experts=(expert.name,), priors=priors | {"sigma": 1}, **plain)
+    )
+
+    rng = np.random.default_rng(run.settings.seed)
+    values = model.prior.values(rng.standard_normal((settings.samples, len(model.free))))
+    nse = np.concatenate(parallel_map(lambda part: _efficiency(model, part), np.array_split(values, thread_count())))
+    weights = np.cumsum(np.where(nse > settings.threshold, nse - settings.threshold, 0.0))
+    if weights[-1] == 0:
+        raise InputError(
+            f"No parameter set is behavioural: the best efficiency is {np.nanmax(nse):.2f}. Lower the threshold."
+        )
+    chosen = np.searchsorted(weights, (np.arange(_BAND_DRAWS) + 0.5) / _BAND_DRAWS * weights[-1])
+    flows = Ensemble(model, values[chosen]).centres(model.inputs)
+
+    samples = pd.DataFrame(values[:, model.prior.free], columns=[unknown.name for unknown in model.free])
+    bands = pd.DataFrame({"period": model.periods.labels, "observed": model.forcing.flow}, model.forcing.index)
+    bands[["q05", "q50", "q95"]] = np.quantile(flows, [0.05, 0.5, 0.95], axis=0).T
+    bands[["bayes_q05", "bayes_q95"]] = run.prediction.quantiles([0.05, 0.95]).T
+    return Glue(settings, expert.title, samples.assign(nse=nse, behavioural=nse > settings.threshold), bands)

@@ -1,0 +1,103 @@
+"""The log likelihood of a batch of parameter sets, on every core."""
+
+import queue
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from raingate.catchment import autoregression, gate
+from raingate.catchment import error_models as em
+from raingate.catchment.model import CatchmentModel
+from raingate.catchment.wiring import Wiring, typical_exponent
+from raingate.likelihoods.transformed import box_cox
+from raingate.numerics.arrays import Array
+from raingate.numerics.instructions import WIDTH
+from raingate.numerics.program import common, varied_stack
+from raingate.numerics.threads import parallel_map, thread_count
+from raingate.sampling.target import Target
+
+
+class _Scorer(Wiring):
+    """The model, carried on to the density of the fitting period's flow."""
+
+    def __init__(self, model: CatchmentModel) -> None:
+        super().__init__(model, model.inputs, fitting=True)
+        flow, program, count = model.forcing.flow[: self.days], self.program, common([len(model.experts)])
+        state = np.select([np.isnan(flow), flow == 0], [em.MISSING, em.DRY], em.MEASURED)
+        transformed = box_cox(flow, typical_exponent(model), model.offset)
+        seen = common(np.column_stack([state, transformed, np.log(flow + model.offset)]))
+        # Each stage writes over its input, which keeps the work in the processor's cache.
+        densities, scores = self.location, varied_stack(len(model.experts), self.days if model.correlated else 0)
+        for k, p in enumerate(self.error_parameters):
+            program.add(em.weigh, p, self.facts, seen, self.location[k], self.log_scale[k], densities[k], scores[k])
+        self.density = densities[0]
+        if len(model.experts) > 1:
+            program.add(gate.mix, self.facts, count, self.logits, densities, self.density)
+            if model.correlated:
+                program.add(gate.mix_scores, self.facts, count, self.logits, scores, scores[0])
+        if model.correlated:
+            phi = self.parameters("", (autoregression.PHI,))
+            program.add(
+                autoregression.add_up_correlated, phi, self.facts, seen, self.density, scores[0], program.result
+            )
+        else:
+            program.add(autoregression.add_up, self.facts, self.density, program.result)
+
+
+class Likelihood:
+    """Takes rows of parameter values. It never sees the held-out period. Any thread may call it."""
+
+    def __init__(self, model: CatchmentModel) -> None:
+        self.model = model
+        self._idle: queue.SimpleQueue[_Scorer] = queue.SimpleQueue()
+
+    def __call__(self, values: Array) -> Array:
+        size = WIDTH * max(1, -(-len(values) // (WIDTH * thread_count())))
+        parts = parallel_map(
+            self._total, [values[first : first + size] for first in range(0, max(len(values), 1), size)]
+        )
+        totals = np.concatenate(parts)
+        totals[~np.isfinite(totals)] = -np.inf
+        return totals
+
+    def target(self, weight: float = 1.0) -> Target:
+        """The posterior for a sampler, with the likelihood raised to the power ``weight``."""
+        prior = self.model.prior
+        return Target(
+            len(prior.free),
+            lambda points: weight * self(prior.values(points)),
+            self.model.symmetries,
+            lambda points: prior.values(points)[:, prior.free],
+        )
+
+    def daily(self, values: Array) -> Array:
+        """(rows, fitting days) log densities, taking the days as independent."""
+        return self._gather(values, lambda scorer: scorer.density[self.model.fitting])
+
+    def with_moments(self, values: Array) -> Array:
+        """Each row, followed by the mean and standard deviation of each modelled predictor: what a simulation takes."""
+        if not any(term not in self.model.scaling for term in self.model.terms):
+            return values
+        return np.hstack([values, self._gather(values, lambda scorer: np.vstack(list(scorer.moments.values())))])
+
+    def _total(self, values: Array) -> Array:
+        with self._scorer() as scorer:
+            return scorer.program.run(values)
+
+    def _gather(self, values: Array, series: Callable[[_Scorer], Array]) -> Array:
+        rows = []
+        with self._scorer() as scorer:
+            for first in range(0, len(values), WIDTH):
+                scorer.program.run(values[first : first + WIDTH])
+                rows.append(series(scorer).T.copy())
+        return np.concatenate(rows)[: len(values)]
+
+    @contextmanager
+    def _scorer(self) -> Iterator[_Scorer]:
+        try:
+            scorer = self._idle.get_nowait()
+        except queue.Empty:
+            scorer = _Scorer(self.model)
+        yield scorer
+        self._idle.put(scorer)

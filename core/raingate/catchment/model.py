@@ -1,0 +1,189 @@
+"""A record and settings, resolved into one model: its experts, errors, gate, parameters and periods."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+
+from raingate.catchment import gate, predictors, storms
+from raingate.catchment.autoregression import PHI
+from raingate.catchment.error_models import ERROR_MODELS
+from raingate.catchment.priors import PriorMap, Unknown
+from raingate.catchment.settings import CatchmentSettings
+from raingate.data.forcing import Forcing, catchment_forcing
+from raingate.data.record import Record
+from raingate.errors import InputError, choose
+from raingate.experts import snow
+from raingate.experts.parameters import Parameter, Prior
+from raingate.experts.table import EXPERTS
+from raingate.experts.topmodel import topmodel
+from raingate.numerics.arrays import Array
+from raingate.runs.periods import split
+from raingate.sampling.target import Symmetries
+
+RECOMMENDED_EXPERTS, RECOMMENDED_LIKELIHOOD = ("gr4j", "gr4j"), "boxcox-varying"
+USUAL_GATE = ("rain3", "rain15", "rain90")
+FEWEST_OBSERVED_DAYS = 180
+MOST_DAYS = 400_000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The forcing of a simulation, and the standardised predictors that follow from it."""
+
+    forcing: Forcing
+    known: dict[str, Array]
+
+
+class CatchmentModel:
+    def __init__(self, record: Record, settings: CatchmentSettings) -> None:
+        self.record, self.forcing = record, catchment_forcing(record, need_flow=True)
+        self.periods = split(self.forcing.index, self.forcing.flow, settings.test_from, settings.warm_up)
+        self.fitting = slice(self.periods.fit_start, self.periods.test_start)
+        self._check_length(settings)
+        self.settings = settings = self._with_defaults(settings)
+        table = EXPERTS | {"topmodel": topmodel(settings.topographic_index)}
+        self.experts = tuple(choose(table, name, "expert") for name in settings.experts)
+        self.errors = choose(ERROR_MODELS, str(settings.likelihood), "catchment likelihood")
+        self.offset = float(settings.offset or 0.0)
+        self.contrasts = gate.contrasts(len(self.experts), settings.hierarchy)
+        self.terms = predictors.terms(settings.gate)
+        self.unknowns = self._unknowns()
+        self.columns = {unknown.name: column for column, unknown in enumerate(self.unknowns)}
+        self.prior = PriorMap(self.unknowns)
+        self.free = tuple(self.unknowns[column] for column in self.prior.free)
+        if not self.free:
+            raise InputError("Every parameter is fixed, so there is nothing to fit. Leave at least one with a prior.")
+        self.scaling = {term: self._moments(term) for term in self._known_terms}
+        self.inputs = self.inputs_from(record, self.forcing)
+
+    @property
+    def title(self) -> str:
+        titles = [expert.title for expert in self.experts]
+        experts = f"{len(titles)} × {titles[0]}" if len(titles) > 1 == len(set(titles)) else " + ".join(titles)
+        extras = {"snow": self.settings.snow, "AR(1)": self.correlated, "rain error": self.has_rain_error}
+        return ", ".join([experts, self.errors.title, *(name for name, present in extras.items() if present)])
+
+    @property
+    def expert_labels(self) -> list[str]:
+        return [f"Expert {k}: {expert.title}" for k, expert in enumerate(self.experts, 1)]
+
+    @property
+    def correlated(self) -> bool:
+        return self.settings.autocorrelation == "ar1"
+
+    @property
+    def has_rain_error(self) -> bool:
+        return self.settings.rain_error != "none"
+
+    def expert_owner(self, expert: int) -> str:
+        return f"expert{expert + 1}" if len(self.experts) > 1 else ""
+
+    def gate_owner(self, row: int) -> str:
+        return f"gate{row + 1}" if len(self.contrasts) > 1 else "gate"
+
+    def column(self, owner: str, name: str) -> int | None:
+        """Where an owner's parameter is, or else a shared one of that name."""
+        return self.columns.get(f"{owner}.{name}", self.columns.get(name))
+
+    def inputs_from(self, record: Record, forcing: Forcing) -> Inputs:
+        if len(forcing.index) > MOST_DAYS:
+            raise InputError(f"The record has {len(forcing.index):,} days. The limit is {MOST_DAYS:,}.")
+        if self.settings.snow and (forcing.temp is None or np.isnan(forcing.temp).any()):
+            raise InputError("The snow store needs a temperature on every day. Add it, or fit with --no-snow.")
+        known = {term: predictors.known_predictor(term, record, forcing.precip) for term in self.scaling}
+        return Inputs(forcing, {term: (known[term] - mean) / sd for term, (mean, sd) in self.scaling.items()})
+
+    @cached_property
+    def symmetries(self) -> Symmetries:
+        """The relabellings of like experts that leave the prior and the likelihood as they were."""
+        trial = np.random.default_rng(0).standard_normal((4, len(self.free)))
+        position = {column: coordinate for coordinate, column in enumerate(self.prior.free)}
+        found = []
+        for order in permutations(range(len(self.experts))):
+            sources, signs = self._relabelling(order)
+            if len(sources) and all(source in position for source in sources[self.prior.free]):
+                moves, flips = [position[source] for source in sources[self.prior.free]], signs[self.prior.free]
+                relabelled = self.prior.values(trial)[:, sources] * signs
+                if np.allclose(self.prior.values(trial[:, moves] * flips), relabelled):
+                    found.append((moves, flips))
+        # Expert 1 is the one that the gate's first predictor favours.
+        leading = [
+            self.column(self.gate_owner(row), (*self.terms, "intercept")[0]) for row in range(len(self.contrasts))
+        ]
+        orders, flips = map(np.array, zip(*found, strict=True))
+        return Symmetries(orders, flips, tuple(position[column] for column in leading if column in position))
+
+    def _relabelling(self, order: tuple[int, ...]) -> tuple[Array, Array]:
+        """The source column and sign of each parameter when expert k takes over from expert order[k], if it can."""
+        renamed = {self.expert_owner(k): (self.expert_owner(source), 1) for k, source in enumerate(order)}
+        for row, contrast in enumerate(self.contrasts):
+            for source, other in enumerate(self.contrasts[:, order]):
+                for sign in (1, -1):
+                    if (sign * other == contrast).all():
+                        renamed[self.gate_owner(row)] = (self.gate_owner(source), sign)
+        alike = all(self.experts[k] == self.experts[source] for k, source in enumerate(order))
+        if not alike or len(renamed) < len(order) + len(self.contrasts):
+            return np.zeros(0, int), np.zeros(0)
+        moves = [(*renamed.get(u.owner, (u.owner, 1)), u.parameter.name) for u in self.unknowns]
+        return np.array([self.column(owner, name) for owner, _, name in moves]), np.array([s for _, s, _ in moves])
+
+    @property
+    def _known_terms(self) -> list[str]:
+        return [predictors.RECENT_RAIN, *(term for term in self.terms if term not in predictors.MODELLED)]
+
+    def _moments(self, term: str) -> tuple[float, float]:
+        values = predictors.known_predictor(term, self.record, self.forcing.precip)[self.fitting]
+        if np.ptp(values) == 0:
+            name = "Rain" if predictors.follows_rain(term) else f"The gate predictor {term!r}"
+            raise InputError(f"{name} does not vary in the fitting period.")
+        return float(values.mean()), float(values.std())
+
+    def _check_length(self, settings: CatchmentSettings) -> None:
+        flow = self.forcing.flow[self.fitting]
+        if (observed := int(np.isfinite(flow).sum())) < FEWEST_OBSERVED_DAYS:
+            raise InputError(
+                f"The record is too short: of its {self.periods.rows:,} days, {observed} with observed flow lie between "
+                f"the {settings.warm_up}-day warm-up and the held-out period. A fit needs {FEWEST_OBSERVED_DAYS}."
+            )
+        if np.nanmin(flow) == np.nanmax(flow):
+            raise InputError(f"Flow is {np.nanmax(flow):g} mm/day on every day of the fitting period.")
+
+    def _with_defaults(self, settings: CatchmentSettings) -> CatchmentSettings:
+        experts, forcing = settings.experts or RECOMMENDED_EXPERTS, self.forcing
+        snowy = forcing.temp is not None and snow.is_needed(forcing.precip[self.fitting], forcing.temp[self.fitting])
+        return settings.replace(
+            experts=experts,
+            likelihood=(settings.likelihood or ("boxcox" if settings.experts else RECOMMENDED_LIKELIHOOD)).lower(),
+            gate=(settings.gate or USUAL_GATE) if len(experts) > 1 else (),
+            snow=snowy if settings.snow is None else settings.snow,
+            offset=settings.offset or float(f"{0.01 * np.nanmean(forcing.flow[self.fitting]):.2g}"),
+            test_from=self.periods.test_from(forcing.index),
+        )
+
+    def _unknowns(self) -> tuple[Unknown, ...]:
+        tables: list[tuple[str, tuple[Parameter, ...]]] = [
+            (self.expert_owner(k), expert.parameters + self.errors.own) for k, expert in enumerate(self.experts)
+        ]
+        tables += [(self.gate_owner(row), gate.parameters(c, self.terms)) for row, c in enumerate(self.contrasts)]
+        tables += [
+            ("snow", snow.PARAMETERS * bool(self.settings.snow)),
+            ("rain", (storms.SPREAD,) * self.has_rain_error),
+        ]
+        tables += [("", self.errors.shared + (PHI,) * self.correlated)]
+        chosen = dict(self.settings.priors)
+        if self.settings.rain_error not in ("none", "infer"):
+            chosen["rain.spread"] = self.settings.rain_error
+        unknowns = []
+        for owner, table in tables:
+            for parameter in table:
+                name = f"{owner}.{parameter.name}".lstrip(".")
+                prior = chosen.get(name, chosen.get(parameter.name, parameter.prior))  # "x1" reaches every expert
+                unknowns.append(Unknown(name, owner, parameter, Prior.parse(prior)))
+        names = [unknown.name for unknown in unknowns]
+        if len(set(names)) < len(names):
+            raise InputError(f"Two parameters are called {max(names, key=names.count)!r}. Rename one.")
+        if stray := set(chosen) - {*names, *(unknown.parameter.name for unknown in unknowns)}:
+            raise InputError(f"This model has no parameter {min(stray)!r}. It has: {', '.join(names)}.")
+        return tuple(unknowns)

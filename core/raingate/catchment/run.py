@@ -1,0 +1,189 @@
+"""A finished catchment fit."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from raingate.catchment import wording
+from raingate.catchment.continuation import continued
+from raingate.catchment.ensemble import Breakdown, Ensemble
+from raingate.catchment.model import CatchmentModel
+from raingate.catchment.settings import CatchmentSettings
+from raingate.catchment.synthetic import true_parameters
+from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.numerics.arrays import Array
+from raingate.prediction.prediction import Prediction
+from raingate.runs.run import Run
+from raingate.sampling.convergence import Mixing, autocorrelation
+from raingate.sampling.evidence import Evidence
+
+_ENSEMBLE_DRAWS = 128
+_EDGE, _PILED_SHARE = 0.02, 0.25  # piled up: over a quarter of the draws in the outer 2% of a bounded prior
+
+
+@dataclass(frozen=True)
+class Sampling:
+    weight: float  # the power on the likelihood
+    evaluations: int
+    populations: int
+    agreeing: int
+    acceptance: tuple[float, ...]  # of local moves and of jumps
+    stride: int  # sweeps between stored draws
+    stopped: bool  # by the user
+
+
+class CatchmentRun(Run):
+    """``draws`` is (chains, draws, parameters), in the order of ``model.free``."""
+
+    settings: CatchmentSettings
+
+    def __init__(
+        self,
+        model: CatchmentModel,
+        draws: Array,
+        log_likelihood: Array,
+        mixing: Mixing,
+        evidence: Evidence,
+        sampling: Sampling,
+    ) -> None:
+        self.model, self.record, self.settings = model, model.record, model.settings
+        self.draws, self.log_likelihood = draws, log_likelihood  # the second is not raised to the weight
+        self.mixing, self.evidence, self.sampling = mixing, evidence, sampling
+        self.converged = mixing.good and sampling.agreeing >= 2
+        self.verdict = wording.verdict(self)
+
+    @property
+    def title(self) -> str:
+        return self.model.title
+
+    def methods(self) -> list[str]:
+        return wording.methods(self)
+
+    @cached_property
+    def posterior(self) -> pd.DataFrame:
+        """A row for each draw, and a column for each fitted parameter."""
+        return pd.DataFrame(self.draws.reshape(-1, self.draws.shape[2]), columns=[u.name for u in self.model.free])
+
+    def prior(self, count: int = 4000) -> pd.DataFrame:
+        """Draws from the prior, like `posterior`."""
+        values = self.model.prior.values(np.random.default_rng(0).standard_normal((count, len(self.model.free))))
+        return pd.DataFrame(values[:, self.model.prior.free], columns=self.posterior.columns)
+
+    def parameters(self) -> pd.DataFrame:
+        """A row for each fitted parameter. ``at_bound`` is "lower" or "upper" where the draws pile up there."""
+        free, draws = self.model.free, self.posterior
+        table = pd.DataFrame({"unit": [u.parameter.unit for u in free], "mean": draws.mean(), "sd": draws.std()})
+        table[["q05", "q50", "q95"]] = draws.quantile([0.05, 0.5, 0.95]).T.to_numpy()
+        table = table.assign(**vars(self.mixing), at_bound=[self._piled_at(column) for column in range(len(free))])
+        table = table.assign(prior=[str(u.prior) for u in free], meaning=[u.parameter.meaning for u in free])
+        truth = true_parameters(self.model)
+        return (table.assign(truth=pd.Series(truth)) if truth else table).rename_axis("parameter")
+
+    def notices(self) -> list[str]:
+        """A sentence for each parameter that piles up at a bound."""
+        return [
+            f"{name} piles up at the {row.at_bound} end of its prior, {row.prior}: "
+            "the prior may be too narrow, or the model may be making up for something it lacks."
+            for name, row in self.parameters().iterrows()
+            if row.at_bound
+        ]
+
+    def autocorrelation(self, lags: int = 100) -> pd.DataFrame:
+        """Of the chains, by lag in sweeps."""
+        values = autocorrelation(self.draws, lags)
+        return pd.DataFrame(
+            values, pd.Index(np.arange(len(values)) * self.sampling.stride, name="lag"), self.posterior.columns
+        )
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        """Draws spread over all the chains."""
+        chosen = np.random.default_rng(0).permutation(len(self.posterior))[:_ENSEMBLE_DRAWS]
+        values = self.model.prior.values(np.zeros((len(chosen), len(self.model.free))))
+        values[:, self.model.prior.free] = self.posterior.to_numpy()[chosen]
+        return Ensemble(self.model, values)
+
+    @cached_property
+    def breakdown(self) -> Breakdown:
+        """Each expert's flow, the gate and the responsibilities, on the run's own record."""
+        return self.ensemble.breakdown()
+
+    def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
+        """The scenario is ``rain_scale`` and ``pet_scale``: 0.9 is 10% less on every day."""
+        if unknown := set(scenario) - {"rain_scale", "pet_scale"}:
+            raise InputError(f"A catchment scenario has rain_scale and pet_scale, and no {min(unknown)}.")
+        if record is None and all(scale == 1 for scale in scenario.values()):
+            return self.ensemble.predict().with_persistence()
+        whole, period, shown = continued(self.model, record)
+        prediction = self.ensemble.predict(self.ensemble.inputs(whole, **scenario), period).take(shown)
+        return replace(prediction, persistence=self.prediction.persistence)
+
+    def figures(self) -> dict[str, Any]:
+        return {
+            "rhat_max": float(self.mixing.rhat.max()),
+            "ess_min": float(self.mixing.ess_bulk.min()),
+            "ess_tail_min": float(self.mixing.ess_tail.min()),
+            "ess_per_second": float(self.mixing.ess_bulk.min() / self.seconds) if self.seconds else None,
+            "mean_log_likelihood": float(self.log_likelihood.mean()),
+            "likelihood_weight": self.sampling.weight,
+            "log_evidence": self.evidence.log_evidence,
+            "log_evidence_se": self.evidence.standard_error,
+            "evaluations": self.sampling.evaluations,
+            "notices": self.notices(),
+            "parameters": self.parameters().drop(columns="meaning").to_dict("index"),
+        }
+
+    def to_groups(self) -> dict[str, xr.Dataset]:
+        axes = ("chain", "draw")
+        coordinates = {axis: np.arange(size) for axis, size in zip(axes, self.draws.shape, strict=False)}
+        variables = {
+            _variable(unknown.name): (axes, self.draws[:, :, column], {"units": unknown.parameter.unit})
+            for column, unknown in enumerate(self.model.free)
+        }
+        about = {
+            "priors": {unknown.name: str(unknown.prior) for unknown in self.model.unknowns},
+            "evidence": asdict(self.evidence),
+            "sampling": asdict(self.sampling),
+        }
+        mixing = {name: ("parameter", values) for name, values in vars(self.mixing).items()}
+        return {
+            "posterior": xr.Dataset(variables, coordinates),
+            "sample_stats": xr.Dataset({"total_log_likelihood": (axes, self.log_likelihood)}, coordinates),
+            "sampler": xr.Dataset(mixing, attrs={"about": json.dumps(about)}),
+        }
+
+    @classmethod
+    def from_groups(cls, record: Record, settings: CatchmentSettings, groups: dict[str, xr.Dataset]) -> Self:
+        about = json.loads(groups["sampler"].attrs["about"])
+        model = CatchmentModel(record, settings.replace(priors=about["priors"]))  # whatever the defaults are now
+        model.settings = settings
+        return cls(
+            model,
+            np.stack([groups["posterior"][_variable(unknown.name)].to_numpy() for unknown in model.free], axis=2),
+            groups["sample_stats"]["total_log_likelihood"].to_numpy(),
+            Mixing(**{str(name): values.to_numpy() for name, values in groups["sampler"].items()}),
+            Evidence(**about["evidence"]),
+            Sampling(**about["sampling"] | {"acceptance": tuple(about["sampling"]["acceptance"])}),
+        )
+
+    def _piled_at(self, column: int) -> str:
+        prior, draws = self.model.free[column].prior, self.draws[:, :, column]
+        if not prior.flat:
+            return ""
+        scale = np.log if prior.logarithmic else np.asarray
+        low, high = scale(self.model.prior.bounds(self.model.prior.free[column]))
+        position = (scale(draws) - low) / (high - low)
+        shares = {"lower": (position < _EDGE).mean(), "upper": (position > 1 - _EDGE).mean()}
+        return next((end for end, share in shares.items() if share > _PILED_SHARE), "")
+
+
+def _variable(name: str) -> str:
+    """A name that NetCDF allows. A gate coefficient is named after a user's column."""
+    return quote(name, safe="")

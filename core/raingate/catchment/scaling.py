@@ -1,0 +1,55 @@
+"""How much a day of record is worth when errors persist.
+
+Treating persistent errors as independent overstates what the data say. The default likelihood is therefore
+raised to the power that makes the posterior as wide, on average, as a block sandwich estimate says it should be.
+"""
+
+import numpy as np
+
+from raingate.catchment.likelihood import Likelihood
+from raingate.numerics.threads import parallel_map
+from raingate.sampling.tempering import Population, cool
+
+_PARTICLES, _POWER = 128, 0.25
+_BLOCK_DAYS, _FEWEST_BLOCKS = 180, 8
+LEAST_WEIGHT = 0.01
+
+
+class Pilot:
+    """A short, rough fit. Its seed is fixed, so that every seed of a model gets the same weight."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        self.likelihood = likelihood
+        self.target = self.likelihood.target()
+        self.populations: list[Population] = []
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.populations) and all(population.power == _POWER for population in self.populations)
+
+    def step(self) -> None:
+        def advance(number: int) -> Population:
+            if not self.populations:
+                return Population.from_prior(self.target, _PARTICLES, np.random.default_rng(number))
+            population = self.populations[number]
+            rng = np.random.default_rng([number, 1 + population.stage])
+            return cool(population, self.target, rng, _POWER) if population.power < _POWER else population
+
+        self.populations = parallel_map(advance, range(2))
+
+    def weight(self) -> float:
+        """d / trace(H⁻¹J), for the Hessian H and the long-run variance J of the score.
+
+        Over draws at power b, the blocks' log likelihoods have variances that sum to trace(H⁻¹J) / b, and the
+        whole has variance d / 2b², where d counts the parameters that the data determine.
+        """
+        best = max(population.log_likelihood.mean() for population in self.populations)
+        points = np.vstack([p.points for p in self.populations if p.log_likelihood.mean() > best - 1 / _POWER])
+        model = self.likelihood.model
+        seen = np.isfinite(model.forcing.flow[model.fitting])
+        daily = self.likelihood.daily(model.prior.values(points))[:, seen]
+        count = max(daily.shape[1] // _BLOCK_DAYS, _FEWEST_BLOCKS)
+        blocks = np.column_stack([block.sum(axis=1) for block in np.array_split(daily, count, axis=1)])
+        determined = np.clip(2 * _POWER**2 * blocks.sum(axis=1).var(), 0.5, self.target.dimension)
+        scatter = (blocks - blocks.mean(axis=1, keepdims=True)).var(axis=0).sum() * count / (count - 1)
+        return float(f"{np.clip(determined / (_POWER * scatter), LEAST_WEIGHT, 1.0):.2g}")

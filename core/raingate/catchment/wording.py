@@ -1,0 +1,62 @@
+"""A catchment run in plain words."""
+
+from typing import TYPE_CHECKING
+
+from raingate.catchment.predictors import describe
+from raingate.runs.periods import row_label
+from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT
+
+if TYPE_CHECKING:
+    from raingate.catchment.run import CatchmentRun
+
+
+def verdict(run: "CatchmentRun") -> str:
+    mixing, sampling = run.mixing, run.sampling
+    rhat, ess = mixing.rhat.max(), min(mixing.ess_bulk.min(), mixing.ess_tail.min())
+    if run.converged:
+        return (
+            f"Converged. Independent searches found the same fit, the chains agree (R-hat {rhat:.3f}), "
+            f"and they are worth at least {ess:,.0f} independent draws."
+        )
+    faults = {
+        "no two independent searches found the best fit, so a better one may exist": sampling.agreeing < 2,
+        f"the chains disagree about {run.model.free[int(mixing.rhat.argmax())].name} "
+        f"(R-hat {rhat:.3f}, where below {MOST_RHAT} is needed)": not rhat < MOST_RHAT,
+        f"they are worth only {ess:,.0f} independent draws, of the {LEAST_ESS} needed": not ess > LEAST_ESS,
+    }
+    when = "It was stopped early" if sampling.stopped else "Its budget ran out"
+    reasons = "; ".join(fault for fault, present in faults.items() if present)
+    return f"Did not converge. {when}: {reasons}. Do not rely on the error bars. Run for longer, or simplify the model."
+
+
+def methods(run: "CatchmentRun") -> list[str]:
+    model, settings, index = run.model, run.settings, run.model.forcing.index
+    sentences = [f"Runoff model: {' and '.join(expert.title for expert in model.experts)}."]
+    if settings.snow:
+        sentences.append("A degree-day snow store comes first.")
+    if len(model.experts) > 1:
+        seen = "; ".join(describe(term) for term in model.terms) or "a constant"
+        sentences.append(
+            f"A {'two-level ' * settings.hierarchy}gate chooses between the experts each day, from: {seen}."
+        )
+    offset = f" The offset is {model.offset:g} mm/day." if "offset" in "".join(model.errors.equations) else ""
+    sentences.append(f"Errors: {model.errors.title}. {model.errors.description}{offset} Zero flow is censored.")
+    sentences.append(
+        {
+            "scaled": f"Errors persist, so each day was counted as {run.sampling.weight:g} of an independent one.",
+            "none": "The fit treated errors as independent from day to day.",
+            "ar1": "The fit treated errors as a first-order autoregression.",
+        }[settings.autocorrelation]
+    )
+    if model.has_rain_error:
+        sentences.append("Each storm's rain carries a random multiplier.")
+    first, last = row_label(index, model.periods.fit_start), row_label(index, model.periods.test_start - 1)
+    held_out = (
+        "Nothing was held out." if settings.test_from == "none" else f"Days from {settings.test_from} were held out."
+    )
+    sentences.append(f"It was fitted from {first} to {last}, after {settings.warm_up} days of warm-up. {held_out}")
+    sentences.append(
+        f"The posterior was sampled by {run.draws.shape[0]} Markov chains ({settings.sampler} sampler), started from "
+        f"{run.sampling.populations} independent tempered populations, with {run.sampling.evaluations:,} model runs."
+    )
+    return sentences

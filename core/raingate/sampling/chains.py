@@ -1,0 +1,135 @@
+"""Markov chains that advance together: one local move a sweep and, for the default sampler, several jumps.
+
+A jump is an independence proposal. It does not depend on where a chain is, so the next block's jumps are
+evaluated on spare cores while this block's local moves run.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from raingate.numerics.arrays import Array
+from raingate.numerics.jit import kernel
+from raingate.numerics.threads import parallel_map, thread_count
+from raingate.sampling.moves import MOVES, Tuning
+from raingate.sampling.student_mixture import StudentMixture
+from raingate.sampling.target import Target, log_prior
+import os
+
+CHAINS, BLOCK = 16, 16  # BLOCK: sweeps in one call of `advance`
+LOCAL_MOVES = {"adaptive": ("haario", "crank-nicolson", "crank-nicolson")}  # any other sampler is its one move
+_MOST_STORED = 4096  # draws a chain; beyond that, every other one is dropped
+
+
+@dataclass(eq=False)
+class Chains:
+    """A state is a row: the coordinates, then the log likelihood. Arrays are replaced and never changed in place."""
+
+    states: Array  # (chains, dimension + 1)
+    history: Array  # (draws, chains, dimension + 1)
+    anchor: Array  # fixes the labelling
+    spare_jumps: Array  # (n, dimension + 2) evaluated ahead: a state, then its log weight
+    acceptance: Array  # of local moves and of jumps, in the latest blocks
+    sweeps: int = 0
+    stride: int = 1  # sweeps between stored draws
+    evaluations: int = 0
+
+    @classmethod
+    def start(cls, states: Array, anchor: Array) -> Self:
+        width = states.shape[1]
+        return cls(states, np.zeros((0, *states.shape)), anchor, np.zeros((0, width + 1)), np.full(2, 0.25))
+
+    @property
+    def kept(self) -> Array:
+        """The history without its first third, which is burn-in."""
+        return self.history[len(self.history) // 3 :]
+
+    def advance(
+        self,
+        target: Target,
+        sampler: str,
+        tuning: Tuning,
+        mixture: StudentMixture,
+        rng: np.random.Generator,
+        again: bool,
+    ) -> None:
+        """One block of sweeps. ``again`` promises that the next block will use the same mixture."""
+        jumping = sampler == "adaptive"
+        count = (
+            BLOCK
+            * CHAINS
+            * (int(os.environ.get("JH", 6)) if self.acceptance[1] > 0.1 else int(os.environ.get("JL", 2)))
+            * jumping
+        )
+        jumps = self.spare_jumps
+        if count and not len(jumps):
+            jumps = weigh(mixture.draw(count, rng), target, self.anchor, mixture)
+            self.evaluations += count
+        ahead = np.array_split(mixture.draw(count * again, rng), 2 * thread_count()) if count and again else []
+        tasks: list[Callable[[], Any]] = [partial(self._sweep, target, sampler, tuning, mixture, jumps, rng)]
+        tasks += [partial(target.within, self.anchor, points) for points in ahead]
+        _, *likelihoods = parallel_map(lambda task: task(), tasks)
+        self.spare_jumps = _rows(np.vstack(ahead), np.concatenate(likelihoods), mixture) if ahead else jumps[:0]
+        self.evaluations += BLOCK * CHAINS + len(self.spare_jumps)
+
+    def _sweep(
+        self,
+        target: Target,
+        sampler: str,
+        tuning: Tuning,
+        mixture: StudentMixture,
+        jumps: Array,
+        rng: np.random.Generator,
+    ) -> None:
+        moves, states = LOCAL_MOVES.get(sampler, (sampler,)), self.states.copy()
+        points, log_likelihood = states[:, :-1], states[:, -1]
+        jumps = jumps.reshape(BLOCK, -1, CHAINS, states.shape[1] + 1) if len(jumps) else jumps
+        visited, accepted_share = np.empty((BLOCK, *states.shape)), np.zeros(2)
+        for turn in range(BLOCK):
+            sweep = self.sweeps + turn
+            move = moves[sweep % len(moves)]
+            proposed, hastings = MOVES[move](points, tuning, mixture, sweep, rng)
+            proposed_likelihood = target.within(self.anchor, proposed)
+            gain = proposed_likelihood - log_likelihood + log_prior(proposed) - log_prior(points) + hastings
+            accepted = -rng.standard_exponential(CHAINS) < gain
+            points[accepted], log_likelihood[accepted] = proposed[accepted], proposed_likelihood[accepted]
+            share = np.count_nonzero(accepted) / CHAINS
+            tuning.adjust(move, share, sweep)
+            accepted_share[0] += share / BLOCK
+            if len(jumps):
+                weights = log_likelihood + log_prior(points) - mixture.log_density(points)
+                thresholds = rng.standard_exponential(jumps.shape[1:3])
+                accepted_share[1] += _jump(states, weights, jumps[turn], thresholds) / BLOCK
+            visited[turn] = states
+        tuning.learn(visited[:, :, :-1].reshape(BLOCK * CHAINS, -1))
+        history = np.concatenate([self.history, visited[-self.sweeps % self.stride :: self.stride]])
+        if len(history) >= _MOST_STORED:
+            history, self.stride = history[::2], 2 * self.stride
+        self.states, self.history, self.sweeps = states, history, self.sweeps + BLOCK
+        self.acceptance = (self.acceptance + accepted_share) / 2
+
+
+def weigh(points: Array, target: Target, anchor: Array, mixture: StudentMixture) -> Array:
+    """Rows of coordinates, log likelihood, and the log of the posterior density over the mixture's."""
+    return _rows(points, target.within(anchor, points), mixture)
+
+
+def _rows(points: Array, log_likelihood: Array, mixture: StudentMixture) -> Array:
+    return np.column_stack([points, log_likelihood, log_likelihood + log_prior(points) - mixture.log_density(points)])
+
+
+@kernel
+def _jump(states: Array, weights: Array, jumps: Array, thresholds: Array) -> float:
+    """Offer each chain its jumps in turn. Returns the share accepted."""
+    accepted = 0
+    for turn in range(jumps.shape[0]):
+        for chain in range(jumps.shape[1]):
+            if -thresholds[turn, chain] < jumps[turn, chain, -1] - weights[chain]:
+                weights[chain] = jumps[turn, chain, -1]
+                for column in range(states.shape[1]):
+                    states[chain, column] = jumps[turn, chain, column]
+                accepted += 1
+    return accepted / thresholds.size

@@ -1,0 +1,196 @@
+"""The whole procedure: independent warm-ups until they agree, then chains until they mix or the budget ends."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from raingate.numerics.arrays import Array
+from raingate.numerics.threads import parallel_map
+from raingate.sampling import evidence
+from raingate.sampling.chains import BLOCK, CHAINS, Chains
+from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_rhat
+from raingate.sampling.moves import Tuning
+from raingate.sampling.state import pack, pack_all, unpack, unpack_all
+from raingate.sampling.student_mixture import StudentMixture
+from raingate.sampling.target import Target
+from raingate.sampling.tempering import Population, cool
+import os
+
+PARTICLES = int(os.environ.get("NP", 256))
+AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
+_FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
+_WARM_UP, _CHAINS, _REFIT, _EVIDENCE = range(4)  # random streams
+
+
+@dataclass
+class Plan:
+    budget: int  # likelihood evaluations
+    next_review: int = _FIRST_REVIEW  # the sweep at which to refit the mixture and check convergence
+    fewest_sweeps: int = 0
+    rhat: float = 2.0  # roughly, at the last review
+    finished: bool = False
+
+
+class Sampler:
+    """Each `step` draws from a stream named by the seed and the step, so the state needs no generator."""
+
+    def __init__(self, target: Target, seed: int, budget: int, method: str = "adaptive") -> None:
+        self.target, self.seed, self.method = target, seed, method
+        self.plan = Plan(budget)
+        self.populations: list[Population] = []
+        self.chains: Chains | None = None
+        self.tuning: Tuning | None = None
+        self.mixture: StudentMixture | None = None
+        self._mixing: tuple[int, Mixing] | None = None
+
+    @property
+    def evaluations(self) -> int:
+        return sum(item.evaluations for item in [*self.populations, self.chains] if item)
+
+    @property
+    def warming(self) -> bool:
+        return not self.populations or any(population.power < 1 for population in self.populations)
+
+    @property
+    def agreeing(self) -> int:
+        """How many populations reached, on their own, the level of the chains or else of the best population."""
+        levels = np.array(
+            [population.log_likelihood.mean() for population in self.populations if population.power == 1]
+        )
+        level = self.chains.kept[:, :, -1].mean() if self.chains and self.chains.sweeps else levels.max(initial=-np.inf)
+        return int((abs(levels - level) < AGREEMENT).sum())
+
+    @property
+    def converged(self) -> bool:
+        return self.agreeing >= 2 and self.mixing().good
+
+    def draws(self) -> Array:
+        """(chains, draws, dimension) values after burn-in."""
+        assert self.chains
+        return values_of(self.target, self.chains.kept)
+
+    def mixing(self) -> Mixing:
+        assert self.chains
+        if not self._mixing or self._mixing[0] != self.chains.sweeps:
+            self._mixing = self.chains.sweeps, Mixing.of(self.draws())
+        return self._mixing[1]
+
+    def evidence(self) -> evidence.Evidence:
+        assert self.chains and self.mixture
+        tempered = np.array([population.log_evidence for population in self.populations if population.power == 1])
+        return evidence.estimate(self.target, self.chains, self.mixture, tempered, self._rng(_EVIDENCE))
+
+    def step(self) -> bool:
+        """One stage of warm-up or one block of sweeps. False once finished."""
+        if self.plan.finished:
+            return False
+        if not self.populations:
+            self._add_populations()
+        elif self.warming:
+            self._warm()
+        else:
+            assert self.chains and self.tuning and self.mixture
+            again = self.chains.sweeps + BLOCK < self.plan.next_review
+            rng = self._rng(_CHAINS, self.chains.sweeps)
+            self.chains.advance(self.target, self.method, self.tuning, self.mixture, rng, again)
+            if not again or self.evaluations >= self.plan.budget:
+                self._review()
+        return not self.plan.finished
+
+    def extend(self) -> None:
+        """Double the budget, and the length of the chains."""
+        assert self.chains
+        self.plan = replace(self.plan, budget=max(self.plan.budget, 2 * self.evaluations), finished=False)
+        self.plan.fewest_sweeps = 2 * self.chains.sweeps
+
+    def checkpoint(self) -> dict[str, Array]:
+        state = pack_all("population", self.populations)
+        for name in ("plan", "chains", "tuning", "mixture"):
+            state |= pack(name, getattr(self, name))
+        return {name: array.astype(int) if array.dtype == bool else array for name, array in state.items()}
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self.populations = unpack_all("population", Population, state)
+        for name, kind in (("plan", Plan), ("chains", Chains), ("tuning", Tuning), ("mixture", StudentMixture)):
+            setattr(self, name, unpack(name, kind, state))
+
+    def _rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *stream])
+
+    def _add_populations(self) -> None:
+        """A pair, and each later pair is larger, since the earlier ones were too small to agree."""
+        first = len(self.populations)
+        size = PARTICLES * min(1 + first // 2, 4)
+        self.populations = self.populations + [
+            Population.from_prior(self.target, size, self._rng(_WARM_UP, number)) for number in (first, first + 1)
+        ]
+
+    def _warm(self) -> None:
+        def advance(number: int) -> Population:
+            population = self.populations[number]
+            return cool(population, self.target, self._rng(_WARM_UP, number, 1 + population.stage))
+
+        numbers = [number for number, population in enumerate(self.populations) if population.power < 1]
+        cooled = dict(zip(numbers, parallel_map(advance, numbers), strict=True))
+        self.populations = [cooled.get(number, population) for number, population in enumerate(self.populations)]
+        if not self.warming:
+            self._start_chains()
+
+    def _start_chains(self) -> None:
+        """From the two best populations, unless chains are already running at their level."""
+        ranked = sorted(self.populations, key=lambda population: -population.log_likelihood.mean())
+        if not self.chains or ranked[0].log_likelihood.mean() > self.chains.kept[:, :, -1].mean() + AGREEMENT:
+            symmetries, best, rng = self.target.symmetries, ranked[0], self._rng(_CHAINS)
+            anchor = symmetries.preferred_anchor(best.points, best.best)
+            # Only jumps can carry a chain out of a worse mode.
+            starts = [p for p in ranked[:2] if p.log_likelihood.mean() > best.log_likelihood.mean() - 3 * AGREEMENT]
+            states = np.vstack([np.column_stack([symmetries.fold(p.points, anchor), p.log_likelihood]) for p in starts])
+            spent = self.chains.evaluations if self.chains else 0
+            self.chains = Chains.start(states[rng.choice(len(states), CHAINS, replace=False)], anchor)
+            self.chains.evaluations, self.plan.next_review, self._mixing = spent, _FIRST_REVIEW, None
+            self.tuning = Tuning.start(symmetries.fold(best.points, anchor), informed=self.method == "adaptive")
+        self._refit()
+
+    def _refit(self) -> None:
+        """Fit the chains' draws, and keep a share for each population so that every mode found stays within reach."""
+        assert self.chains
+        rng, kept = self._rng(_REFIT, self.chains.sweeps), self.chains.kept[:, :, :-1]
+        best = max(population.log_evidence for population in self.populations)
+        rivals = [p for p in self.populations if p.log_evidence > best - 15]
+        points = np.vstack([self.target.symmetries.fold(p.points, self.chains.anchor) for p in rivals])
+        if not len(kept):
+            self.mixture = StudentMixture.fit(points, len(points) / 2, rng)
+        else:
+            centred = kept - kept.mean(axis=(0, 1))
+            memory = np.median(
+                (centred[1:] * centred[:-1]).sum(axis=(0, 1)) / (np.square(centred).sum(axis=(0, 1)) + 1e-300)
+            )
+            draws = kept.reshape(-1, self.target.dimension)
+            worth = max(len(draws) * (1 - memory) / (1 + memory), CHAINS)
+            jobs = [(draws, worth, rng), (points, len(points) / 2, self._rng(_REFIT))]
+            parts = parallel_map(lambda job: StudentMixture.fit(*job), jobs)
+            self.mixture = StudentMixture.join(parts, [worth, max(len(points) / 2, worth / 10)])
+        self.chains.spare_jumps = self.chains.spare_jumps[:0]
+
+    def _review(self) -> None:
+        assert self.chains
+        sweeps, spent = self.chains.sweeps, self.evaluations >= self.plan.budget
+        self.plan.next_review = BLOCK * int(np.ceil(_REVIEW_GROWTH * sweeps / BLOCK + 1))
+        self._refit()
+        self.plan.rhat = quick_rhat(self.draws())
+        promising = sweeps >= self.plan.fewest_sweeps and self.plan.rhat < MOST_RHAT - 0.001
+        self.plan.finished = spent or (promising and self.converged)
+        warm_up = sum(population.evaluations for population in self.populations)
+        if (
+            not self.plan.finished
+            and self.agreeing < 2
+            and sweeps > 2 * _FIRST_REVIEW
+            and 2 * warm_up < self.plan.budget
+        ):
+            self._add_populations()
+
+
+def values_of(target: Target, history: Array) -> Array:
+    """(chains, draws, dimension) values from a stretch of the chains' history."""
+    points = history[:, :, :-1].transpose(1, 0, 2)
+    return target.values(points.reshape(-1, target.dimension)).reshape(points.shape)

@@ -1,0 +1,102 @@
+"""``raingate fit``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import raingate
+from raingate.catchment.settings import CatchmentSettings
+from raingate.data.options import ReadOptions
+from raingate.errors import InputError
+from raingate.runs.settings import Settings, make_settings
+from raingate.station.settings import StationSettings
+from raingate_dashboard.cli.flags import with_options
+from raingate_dashboard.cli.output import AsJson, print_json, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from raingate.data.record import Record
+    from raingate.runs.handle import Fit
+    from raingate.runs.run import Run
+
+Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Data files, or a demo such as demo:leaf-river.")]
+fit_options = with_options(
+    "options", {"Fitting": Settings, "Catchments": CatchmentSettings, "Stations": StationSettings}
+)
+read_options = with_options("reading", {"Reading files": ReadOptions})
+
+
+@fit_options
+@read_options
+def command(
+    files: Files,
+    out: Annotated[Path, typer.Option(metavar="RUN.nc", help="Where to save the run.")],
+    options: dict[str, Any],
+    reading: dict[str, Any],
+    index_file: Annotated[Path | None, typer.Option(help="TOPMODEL's histogram, as a table of index and area.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a catchment or, with --target, a station. Give a run file in place of data to repeat or vary that run.
+
+    An interrupted fit carries on from its last checkpoint when the same command is run again.
+    """
+    from raingate.data.numeric import read_numbers
+    from raingate.runs.file import check_writable, is_run_file
+    from raingate.runs.handle import Fit
+
+    check_writable(out, inputs=files)
+    if index_file:
+        options["topographic_index"] = read_numbers(index_file, columns=2).to_numpy().ravel()
+    if len(files) == 1 and is_run_file(Path(files[0])):
+        earlier = raingate.load(files[0])
+        record, settings = earlier.record, earlier.settings.from_dict(earlier.settings.to_dict() | options)
+    else:
+        settings = make_settings(**options)
+        record = read_record(files, reading, settings.kind)
+    checkpoint = out.with_name(out.name + ".checkpoint")
+    run = finish(Fit.resumed(record, settings, checkpoint))
+    run.save(out)
+    checkpoint.unlink(missing_ok=True)
+    if as_json:
+        print_json(run.summary())
+    else:
+        _describe(run)
+        print(f"\nSaved to {out}")
+
+
+def read_record(files: list[str], reading: dict[str, Any], kind: str) -> "Record":
+    """Read, and say on stderr what was converted and what looks wrong."""
+    from raingate.data.checks import checks
+
+    record = raingate.read(files, **({"daily": False} if kind == "station" else {}) | reading)
+    for remark in (*record.notes, *checks(record)):
+        print(remark, file=sys.stderr)
+    return record
+
+
+def finish(fit: "Fit", label: str = "") -> "Run":
+    with progress_bar("Starting") as update:
+        update(0.0, label + fit.snapshot().phase)
+        while fit.advance():
+            update(fit.snapshot().progress, label + fit.snapshot().phase)
+    if not (run := fit.wait()):
+        raise InputError("The fit ended before it had anything to keep.")
+    return run
+
+
+def _describe(run: "Run") -> None:
+    from raingate.catchment import criticism
+    from raingate.catchment.run import CatchmentRun
+
+    print(f"{run.title}, fitted in {run.seconds:.1f} s\n{run.verdict}\n")
+    if isinstance(run, CatchmentRun):
+        table = run.parameters()[["unit", "q05", "q50", "q95", "rhat", "ess_bulk"]].round({"ess_bulk": 0})
+        print_table(["parameter", "unit", "5%", "median", "95%", "R-hat", "ESS"], table.itertuples())
+        print(*run.notices(), *criticism.findings(run), sep="\n")
+        if run.model.has_rain_error:
+            shares = criticism.band_shares(criticism.band_parts(run))
+            print("Width of the 90% band: " + ", ".join(f"{part} {share:.0%}" for part, share in shares.items()))
+    if run.test_scores:
+        print(f"\nHeld out from {run.settings.test_from}:")
+        print_table(["score", "value"], run.test_scores.items())
