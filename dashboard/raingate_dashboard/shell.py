@@ -38,7 +38,10 @@ class Shell:
             items=[{"label": page.title, "icon": page.icon} for page in PAGES.values()],
             sizing_mode="stretch_width",
             margin=(4, 8),
-            sx={"& .MuiListItemButton-root": {"borderRadius": "8px", "my": "2px", "py": "8px"}},
+            sx={
+                "& .MuiListItemButton-root": {"borderRadius": "8px", "my": "2px", "py": "8px"},
+                "& .MuiIcon-root": {"color": "text.secondary"},
+            },
         )
         self._menu.on_click(lambda item: workspace.go(next(n for n, p in PAGES.items() if p.title == item["label"])))
         self.page = pmui.Page(

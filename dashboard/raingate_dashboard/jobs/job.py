@@ -31,6 +31,7 @@ class About:
     model: str = ""
     converged: bool | None = None
     problem: str = ""
+    basis: str = ""  # a digest of the data and periods: runs that share it can be compared
     recipe: str = ""  # a digest of the data and settings, for a demo fit that others may share
     reused: bool = False  # copied from an identical fit
     revision: int = 0  # how many results it has had

@@ -4,8 +4,6 @@ The visitor who has had least time goes next, and among their fits the one that 
 in doubling bands, so places in the line hold still, and short fits pass long ones.
 """
 
-import hashlib
-import json
 import math
 import os
 import threading
@@ -16,12 +14,11 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Literal, Self
 
-from raingate import __version__
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.threads import limit_threads, thread_count
 from raingate.runs.settings import Settings
-from raingate_dashboard.jobs import work
+from raingate_dashboard.jobs import digests, work
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import Store, home
 
@@ -43,17 +40,6 @@ class Limits:
 
 def _band(seconds: float) -> int:
     return int(math.log2(1 + seconds / FIRST_BAND_SECONDS))
-
-
-def _recipe(record: Record, settings: Settings) -> str:
-    """Equal for fits that must give equal results. Only demos, which carry a credit or a truth, are shared."""
-    if not (record.credit or record.truth):
-        return ""
-    dataset = record.to_dataset()
-    described = json.dumps([__version__, settings.to_dict(), dataset.attrs]).encode()
-    return hashlib.sha256(
-        described + dataset["values"].to_numpy().tobytes() + dataset.time.values.tobytes()
-    ).hexdigest()
 
 
 class Queue:
@@ -79,7 +65,8 @@ class Queue:
         def prepare(job: Job) -> None:
             job.fit = Fit(record, settings, job.checkpoint_path)
             job.fit.save_checkpoint()
-            job.snapshot, job.about.recipe = job.fit.snapshot(), _recipe(record, job.fit.settings)
+            job.snapshot, resolved = job.fit.snapshot(), job.fit.settings
+            job.about.basis, job.about.recipe = digests.basis(record, resolved), digests.recipe(record, resolved)
 
         with self._admitting:
             self.check_room(visitor, fits=1)

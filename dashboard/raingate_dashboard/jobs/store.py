@@ -6,7 +6,8 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,12 @@ MAX_NAME = 120
 
 def home() -> Path:
     return Path(os.environ.get("RAINGATE_HOME") or platformdirs.user_data_dir("raingate"))
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name or, if it is taken, the first free one of "name (2)", "name (3)" and so on."""
+    numbered = (f"{name} ({number})" if number > 1 else name for number in count(1))
+    return next(candidate for candidate in numbered if candidate not in taken)
 
 
 class Store:
@@ -57,7 +64,8 @@ class Store:
         try:
             job.folder.mkdir(mode=0o700, parents=True)
             fill(job)
-            job.about.name = job.about.name[:MAX_NAME]
+            taken = {other.about.name for other in self.owned_by(details.owner)}
+            details.name = unused_name(details.name[:MAX_NAME], taken)
             job.save_about()
         except Exception as error:
             shutil.rmtree(job.folder, ignore_errors=True)

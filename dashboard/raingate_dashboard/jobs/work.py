@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from raingate.errors import InputError
+from raingate_dashboard.jobs import digests
 from raingate_dashboard.jobs.job import Job, State
 from raingate_dashboard.jobs.store import Store
 
@@ -52,6 +53,7 @@ def adopt(job: Job, content: bytes) -> None:
     about = job.about
     about.name, about.kind, about.state = about.name.removesuffix(".nc"), run.settings.kind, "finished"
     about.model, about.converged, about.revision = run.title, bool(run.converged), 1
+    about.basis = digests.basis(run.record, run.settings)
 
 
 def _reuse(job: Job, store: Store) -> State | None:

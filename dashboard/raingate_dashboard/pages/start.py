@@ -11,8 +11,8 @@ from raingate_dashboard.ui.layout import button, card, grid, row, stack
 from raingate_dashboard.workspace import Workspace
 
 _HYDROGRAPH = (
-    "M0 104C90 104 150 105 190 100S225 58 245 58 280 98 400 102 470 84 490 84 540 101 620 102"
-    "S670 20 700 20 740 84 810 90 830 62 850 62 890 98 1000 103"
+    "M0 104H190C225 104 228 62 245 62S280 102 440 102C475 102 478 84 490 84S530 102 630 102"
+    "C680 102 680 22 700 22S735 90 810 90C835 90 836 62 850 62S880 100 1000 103"
 )
 _HERO = Markup(
     "<div class='hero'><h1>How much water, and how sure?</h1><p>Fit a model to a river or a weather station, watch it "

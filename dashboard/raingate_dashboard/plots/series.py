@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from bokeh import plotting
-from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJS, DataRange1d, HoverTool, Range1d
+from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJS, CustomJSTransform, DataRange1d, HoverTool, Range1d
+from bokeh.transform import transform
 
 from raingate.numerics.arrays import Array
 from raingate.runs.periods import HELD_OUT, WARM_UP
@@ -50,6 +51,12 @@ def time_range(index: pd.Index, first: int = 0, last: int = -1) -> Range1d:
     return Range1d(x[first], x[last], bounds=(x[0], x[-1]) if len(x) > 1 else None)
 
 
+def move(x_range: Range1d, start: float, end: float) -> None:
+    """Show this span. The server never hears of panning, so the range must be seen to change."""
+    nudge = (end - start) * 1e-9 if x_range.start == start else 0.0
+    x_range.update(start=start + nudge, end=end - nudge)
+
+
 def time_figure(
     index: pd.Index, y_label: str, height: int = 260, x_range: Range1d | None = None, **options: Any
 ) -> plotting.figure:
@@ -71,7 +78,9 @@ def time_figure(
 class Series:
     """Columns of numbers on a `time_figure`. Glyphs draw from ``source``, in which "x" is the time."""
 
-    def __init__(self, plot: plotting.figure, index: pd.Index, **columns: Array) -> None:
+    def __init__(self, plot: plotting.figure, index: pd.Index, *, floor: float | None = None, **columns: Array) -> None:
+        """For a log axis, values below ``floor`` are drawn at it."""
+        self._floor = floor
         self._plot, self._dated = plot, isinstance(index, pd.DatetimeIndex)
         self._full = ColumnDataSource({"x": positions(index)} | _compact(columns))
         self.source = ColumnDataSource({name: values[:0] for name, values in self._full.data.items()}, syncable=False)
@@ -88,16 +97,26 @@ class Series:
         """Replace some columns, and send only those."""
         self._full.data.update(_compact(columns))
 
+    def _y(self, column: str | float) -> Any:
+        if self._floor is None:
+            return column
+        lift = CustomJSTransform(args={"floor": self._floor}, v_func="return xs.map((y) => Math.max(y, floor))")
+        return transform(column, lift)
+
     def line(self, column: str, colour: str, **style: Any) -> Any:
-        return self._plot.line("x", column, source=self.source, color=colour, **{"line_width": 1.3} | style)
+        return self._plot.line("x", self._y(column), source=self.source, color=colour, **{"line_width": 1.3} | style)
 
     def dots(self, column: str, colour: str = palette.OBSERVED, **style: Any) -> Any:
-        return self._plot.scatter("x", column, source=self.source, color=colour, line_color=None, **{"size": 3} | style)
+        return self._plot.scatter(
+            "x", self._y(column), source=self.source, color=colour, line_color=None, **{"size": 3} | style
+        )
 
     def band(
         self, lower: str | float, upper: str, colour: str = palette.BAND, alpha: float = 0.25, **style: Any
     ) -> Any:
-        return self._plot.varea("x", lower, upper, source=self.source, color=colour, alpha=alpha, **style)
+        return self._plot.varea(
+            "x", self._y(lower), self._y(upper), source=self.source, color=colour, alpha=alpha, **style
+        )
 
     def bars(self, column: str, colour: str = palette.RAIN, **style: Any) -> Any:
         return self._plot.segment("x", 0, "x", column, source=self.source, color=colour, **{"line_width": 1.5} | style)

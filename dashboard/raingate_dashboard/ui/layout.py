@@ -10,6 +10,7 @@ from bokeh.models import LayoutDOM
 from raingate_dashboard.plots.figures import pane
 from raingate_dashboard.ui.text import Text, heading
 
+_NO_SCROLL_BUTTON = ".scroll-button { display: none; }"  # unseen in every Column, it would take up a grid cell
 _CARD = {
     "background": "var(--mui-palette-background-paper)",
     "border": "1px solid var(--mui-palette-divider)",
@@ -27,7 +28,8 @@ def viewable(item: Any) -> Any:
 
 def stack(*items: Any, gap: int = 16, styles: Mapping[str, str] | None = None, **params: Any) -> pn.Column:
     styles = {"gap": f"{gap}px", "min-width": "0", **(styles or {})}
-    return pn.Column(*map(viewable, items), styles=styles, **{"sizing_mode": "stretch_width", "margin": 0} | params)
+    defaults = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": [_NO_SCROLL_BUTTON]}
+    return pn.Column(*map(viewable, items), styles=styles, **defaults | params)
 
 
 def card(title: str, *items: Any, lead: str = "", **params: Any) -> pn.Column:

@@ -61,6 +61,11 @@ def equation(latex: str) -> Markup:
     return Markup(f"<div class='scroll'>{convert(latex, display='block')}</div>")
 
 
+def formulas(lines: Iterable[str]) -> Markup:
+    """Equations that are written as plain text, a line each."""
+    return Markup("<div class='formulas'>{}</div>").format(Markup().join(map(paragraph, lines)))
+
+
 def swatch(colour: str, label: str) -> Markup:
     return Markup("<span class='swatch' style='background:{}'></span>{}").format(colour, label)
 

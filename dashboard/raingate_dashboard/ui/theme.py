@@ -28,6 +28,7 @@ THEME = {
 }
 PAGE_STYLE = {
     "& .header": {"backgroundColor": "#0d2b45", "backgroundImage": "none", "boxShadow": "none", "color": "#fff"},
+    "& .main": {"backgroundColor": "background.default"},
     "& .title": {"fontSize": "1.3rem", "fontWeight": 700, "letterSpacing": "-0.01em"},
     "& .logo": {"height": "2.2em !important", "marginRight": "-8px"},
 }

@@ -1,0 +1,1 @@
+"""The catchment's own parts of the Model, Run and Predictions pages."""

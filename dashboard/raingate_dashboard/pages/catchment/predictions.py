@@ -1,0 +1,12 @@
+"""The tabs that a catchment adds to the Predictions page."""
+
+from raingate_dashboard.pages.catchment import experts, glue, parameters, scenarios, sources
+
+TABS = {
+    "Experts": experts.view,
+    "Parameters": parameters.view,
+    "Sources of error": sources.view,
+    "Scenarios": scenarios.view,
+    "GLUE": glue.view,
+    "Sampler": parameters.sampler_view,
+}

@@ -1,0 +1,173 @@
+"""The Compare page: evidence beside held-out scores, the combined predictions, and the one-click study."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+
+from raingate.catchment.study import study_settings
+from raingate.runs.comparison import Comparison, compare
+from raingate_dashboard.jobs.job import Job
+from raingate_dashboard.jobs.store import unused_name
+from raingate_dashboard.plots.bands import Bands, BandView
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.layout import button, card, row, stack, tabs
+from raingate_dashboard.ui.transfer import table_downloads
+from raingate_dashboard.workspace import Workspace
+
+MOST_RUNS = 24
+
+_SCORES = {"crps": "CRPS", "nlpd": "NLPD", "nse": "NSE", "kge": "KGE"}
+_STUDY = (
+    "Sixteen fits of the current catchment: AWBM with 1 to 4 stores, with constant or heteroscedastic errors that are "
+    "independent or autocorrelated, as in Marshall, Sharma and Nott's comparison."
+)
+
+
+def _share(value: float) -> str:
+    return (
+        ""
+        if pd.isna(value)
+        else Markup("<div style='min-width:90px'>{}{}</div>").format(f"{value:.0%}", text.progress(value))
+    )
+
+
+def _table(rows: pd.DataFrame) -> str:
+    def name(row: Any) -> str:
+        doubt = Markup(" <b style='color:var(--mui-palette-warning-main)'>not converged</b>") * (row.converged is False)
+        return Markup("<b>{}</b>{}").format(row.run, doubt) + text.note(row.model)
+
+    shown = pd.DataFrame({"Run": pd.Series([name(row) for row in rows.itertuples()], dtype=object)})
+    if rows["log_evidence"].notna().any():
+        pairs = zip(rows["log_evidence"], rows["log_evidence_se"], strict=True)
+        shown["Log evidence"] = [
+            "" if pd.isna(value) else f"{value:,.1f}\xa0±\xa0{error:.2f}" for value, error in pairs
+        ]
+        shown["Cross-check"] = ["" if pd.isna(value) else f"{value:,.1f}" for value in rows["log_evidence_check"]]
+        shown["Probability"] = pd.Series(list(map(_share, rows["weight"])), dtype=object)
+    shown["Stacking weight"] = pd.Series(list(map(_share, rows["stacking_weight"])), dtype=object)
+    if "crps" in rows:
+        shown = shown.assign(**{title: rows[score] for score, title in _SCORES.items()})
+        shown["90% band holds"] = [f"{share:.0%}" for share in rows["coverage90"]]
+    return text.table(shown)
+
+
+def _headline(table: pd.DataFrame) -> str:
+    sentences = []
+    if table["weight"].notna().any():
+        best = table.loc[table["weight"].idxmax()]
+        sentences.append(f"The evidence favours {best['run']}, with a probability of {best['weight']:.0%}.")
+    if "crps" in table:
+        sentences.append(f"On held-out data, {table.loc[table['crps'].idxmin(), 'run']} has the best CRPS.")
+    return text.notice(" ".join(sentences)) if sentences else ""
+
+
+def _work(jobs: dict[str, Job]) -> tuple[Comparison, pd.DataFrame]:
+    comparison = compare({name: job.load_run() for name, job in jobs.items()})
+    ranked = comparison.table.sort_values(["log_evidence", "stacking_weight"], ascending=False)
+    combined = [
+        {"run": way, "model": "These runs together"} | scores for way, scores in comparison.combined_scores().items()
+    ]
+    return comparison, pd.DataFrame([*ranked.to_dict("records"), *combined])
+
+
+def _combined(name: str, predict: Any, lead: str) -> Any:
+    def draw(bands: Bands) -> Any:
+        return card("", text.note(lead), BandView(bands), table_downloads(name, bands.prediction.to_frame))
+
+    return Deferred(lambda: Bands.of(predict()), draw, "Combining the predictions…")
+
+
+def _draw(found: tuple[Comparison, pd.DataFrame]) -> Any:
+    comparison, rows = found
+    ways = {"Stacking": (comparison.stacked, "The blend of runs that best predicts the fitting period.")}
+    lead = "Scores are on the held-out period: CRPS and NLPD are better when lower, NSE and KGE when nearer 1."
+    if comparison.likelihood_weight:
+        ways = {"Model averaging": (comparison.averaged, "Each run counts as much as its probability.")} | ways
+        lead = f"Evidence is how well a model explains the fitting period, after paying for its complexity. {lead}"
+    notes = Markup().join(map(text.note, comparison.notes()))
+    ranking = card(
+        "Which model to believe", _table(rows), notes, table_downloads("comparison", lambda: rows), lead=lead
+    )
+    predictions = tabs({name: partial(_combined, name, *way) for name, way in ways.items()})
+    return stack(_headline(comparison.table), ranking, predictions)
+
+
+class ComparePage(pn.viewable.Viewer):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._compared: object = None
+        self._status = text.Text()
+        self._result = Deferred(None, _draw, "Scoring the runs…")
+        self._holder = stack(self._result)
+        self._choice = pmui.MultiChoice(
+            label="Runs", max_items=MOST_RUNS, size="small", sizing_mode="stretch_width", margin=0
+        )
+        usable = [job for job in workspace.jobs if job.has_run or job.active]
+        anchor = workspace.job if workspace.job in usable else next(iter(usable), None)
+        self._offer([job for job in usable if anchor and job.about.basis == anchor.about.basis])
+
+    def _offer(self, chosen: list[Job]) -> None:
+        self._jobs: dict[str, Job] = {}
+        for job in reversed(self._workspace.jobs):
+            if job.has_run or job.active:
+                self._jobs[unused_name(job.about.name, self._jobs)] = job
+        names = [name for name, job in self._jobs.items() if job in chosen][-MOST_RUNS:]
+        self._choice.param.update(options=list(self._jobs), value=names, visible=bool(self._jobs))
+        self.tick()
+
+    def tick(self) -> None:
+        chosen = {name: self._jobs[name] for name in self._choice.value[:MOST_RUNS]}
+        running = sum(job.about.state == "running" for job in chosen.values())
+        ready = {name: job for name, job in chosen.items() if job.has_run and not job.deleted}
+        self._holder.visible = not running and len(ready) > 1
+        if running:
+            done = len(chosen) - running
+            lead = "They carry on if you leave this page. Watch or stop them under My runs."
+            self._status.show(
+                text.heading(f"{done} of {len(chosen)} fits have finished", lead),
+                text.progress(done / len(chosen) or None),
+            )
+        elif len(ready) < 2:
+            self._status.show(
+                text.notice("Fit at least two models to the same data and periods, and choose them here.")
+            )
+        else:
+            absent = [name for name in chosen if name not in ready]
+            self._status.show(
+                text.notice(f"Left out, having no result: {'; '.join(absent)}.", "warning") if absent else ""
+            )
+            if (state := [(job, job.revision) for job in ready.values()]) != self._compared:
+                self._compared = state
+                self._result.run(partial(_work, ready))
+
+    def _start_study(self) -> None:
+        workspace, record, options = self._workspace, self._workspace.record, self._workspace.options
+        assert record is not None
+
+        def submit() -> list[Job]:
+            models = study_settings(**options)
+            workspace.queue.check_room(workspace.visitor, fits=len(models))
+            return [
+                workspace.queue.submit(workspace.visitor, record, settings, name) for name, settings in models.items()
+            ]
+
+        workspace.wait_for("Queueing the study…", submit, self._offer)
+
+    def __panel__(self) -> Any:
+        record = self._workspace.record
+        possible = record is not None and record.values("flow") is not None and self._workspace.kind == "catchment"
+        study = button("Run the study", self._start_study, icon="science", variant="outlined", disabled=not possible)
+        lead = _STUDY + ("" if possible else " Load a catchment first.")
+        about = text.Text(text.heading("How many stores, and which errors?", lead), styles={"flex": "1 1 320px"})
+        title = text.title("Compare", "Runs on the same data, side by side and combined.")
+        return stack(title, self._choice, self._status, self._holder, card("", row(about, study)))
+
+
+def view(workspace: Workspace) -> ComparePage:
+    return ComparePage(workspace)

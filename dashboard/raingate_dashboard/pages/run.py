@@ -1,0 +1,115 @@
+"""The Run page's frame: where the fit stands, and its controls. Each kind draws its own live plots."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+from raingate.errors import InputError
+from raingate.runs.engine import Snapshot
+from raingate.runs.handle import Fit
+from raingate_dashboard.jobs.job import Job
+from raingate_dashboard.pages import section
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.layout import button, row, stack
+from raingate_dashboard.workspace import Workspace
+
+_REUSED = "An identical fit had been computed already, so this is its result. Change the seed to watch a new one."
+
+
+class RunPage(pn.viewable.Viewer):
+    def __init__(self, workspace: Workspace, job: Job) -> None:
+        super().__init__()
+        self._workspace, self._job, queue = workspace, job, workspace.queue
+        self._live: Any = None
+        self._snapshot: Snapshot | None = None
+        self._read_at: object = self._stage()
+        self._title = text.Text(styles={"flex": "1 1 260px"})
+        self._status = text.Text(styles={"min-height": "46px"})
+        self._pause = self._control("Pause", "pause", queue.pause)
+        self._proceed = self._control("Resume", "play_arrow", queue.proceed)
+        self._stop = self._control("Stop", "stop", queue.stop)
+        self._onward = button("See the predictions", partial(workspace.go, "predictions"), end_icon="arrow_forward")
+        self._plots: Deferred[Fit] = Deferred(None, self._draw, "Loading the fit…")
+        if job.checkpoint_path.is_file():
+            self._plots.run(job.load_fit)
+        self._describe()
+
+    def _control(self, label: str, icon: str, action: Callable[[Job], None]) -> Any:
+        def act() -> None:
+            try:
+                action(self._job)
+            except InputError as error:
+                self._workspace.problem = str(error)
+            self._describe()
+
+        return button(label, act, icon=icon, variant="outlined")
+
+    def _stage(self) -> object:
+        return self._job.about.state, self._job.revision
+
+    def _draw(self, fit: Fit) -> Any:
+        first = self._live is None
+        if first:
+            self._live = section(fit.settings.kind, "run").Live(fit.record, fit.settings)
+        self._update(fit.snapshot())
+        return self._live if first else None
+
+    def _update(self, snapshot: Snapshot) -> None:
+        if snapshot is not self._snapshot:
+            self._snapshot = snapshot
+            self._live.update(snapshot)
+
+    def tick(self) -> None:
+        if self._live is not None:
+            if snapshot := self._workspace.queue.leader(self._job).snapshot:
+                self._update(snapshot)
+            elif self._read_at != self._stage():  # the fit has come to rest, and has left memory
+                self._read_at = self._stage()
+                self._plots.run(self._job.load_fit)
+            if tick := getattr(self._live, "tick", None):
+                tick()
+        self._describe()
+
+    def _describe(self) -> None:
+        job, about, run = self._job, self._job.about, self._workspace.run
+        own = about.owner == self._workspace.visitor
+        self._title.show(text.title(about.name, about.model or "The fit carries on if you close this tab."))
+        self._status.show(self._standing())
+        self._pause.visible = own and about.state == "running"
+        self._stop.visible = own and job.active
+        self._proceed.param.update(
+            visible=own and about.state != "running" and self._live is not None,
+            label={"finished": "Run for longer", "failed": "Try again"}.get(about.state, "Resume"),
+        )
+        self._onward.disabled = run is None or job.active
+
+    def _standing(self) -> str:
+        job, about, run, snapshot = self._job, self._job.about, self._workspace.run, self._snapshot
+        if about.state == "failed":
+            return text.notice(about.problem, "error")
+        if not job.active and not job.has_run:
+            return text.notice("Stopped before there was a result to keep. You can resume it.", "warning")
+        if not job.active and run:
+            aside = _REUSED if about.reused else f"The fit took {text.number(run.seconds, 2)} s."
+            return text.notice(
+                text.paragraph(run.verdict) + text.note(aside), "success" if run.converged else "warning"
+            )
+        if not job.active or snapshot is None:
+            return text.note("Loading…") + text.progress()
+        if about.state == "paused":
+            return text.heading("Paused", snapshot.message) + text.progress(snapshot.progress)
+        if place := self._workspace.queue.position(job):
+            lead = "Fits take turns on this server, short ones first. Stop takes yours out of the queue."
+            return text.heading(f"Number {place} in the queue", lead) + text.progress(snapshot.progress)
+        return text.heading(snapshot.phase, snapshot.message) + text.progress(snapshot.progress or None)
+
+    def __panel__(self) -> Any:
+        return stack(row(self._title, self._pause, self._proceed, self._stop, self._onward), self._status, self._plots)
+
+
+def view(workspace: Workspace) -> RunPage:
+    assert workspace.job is not None
+    return RunPage(workspace, workspace.job)
