@@ -31,9 +31,9 @@ _KEPT_BYTES = 150e6  # larger tables are rebuilt when needed
 _BLOCK_VALUES = 4_000_000
 _GOLDEN = (5**0.5 - 1) / 2
 
-# Takes a member's number, the numbers of some of its series, and their values shaped (T, at least that many).
+# Takes the numbers of some series, and their values shaped (T, at least that many).
 # The values are overwritten once it returns.
-Consumer = Callable[[int, Array, Array], None]
+Consumer = Callable[[Array, Array], None]
 
 
 def tabulate(member: Mixture) -> Array:
@@ -118,7 +118,7 @@ class SeriesGenerator:
                     reused.space = np.empty(len(table) * width, f32)
                 values = reused.space[: len(table) * math.ceil(len(block) / 32) * 32].reshape(len(table), -1)
                 _generate(streams(seed, 0, block), recursion, table, values)
-                consume(member, block, values)
+                consume(block, values)
 
             parallel_map(run_block, (own[first : first + width] for first in range(0, len(own), width)))
 
@@ -128,7 +128,7 @@ class SeriesGenerator:
         """The first ``count`` series, shaped (count, T)."""
         draws = np.empty((count, len(self.prediction)))
 
-        def keep(_: int, series: Array, values: Array) -> None:
+        def keep(series: Array, values: Array) -> None:
             draws[series] = values[:, : len(series)].T
 
         self.run(range(count), seed, keep)

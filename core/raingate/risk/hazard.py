@@ -1,0 +1,119 @@
+"""Which windows of a record count, and where the threshold lies."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from raingate.errors import InputError
+from raingate.numerics.arrays import Array
+from raingate.prediction.prediction import Prediction
+from raingate.prediction.timeline import Timeline
+from raingate.risk.damage import table_start
+from raingate.risk.events import Rule, roll
+from raingate.risk.settings import STATISTICS, LossSettings
+from raingate.runs.periods import FITTING
+
+YEAR = 365.25
+_NEARLY_WHOLE = 0.95  # of a year: a last year that is this complete joins the yearly figures
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """The windows that end on each row of a record."""
+
+    timeline: Timeline
+    length: int  # in rows
+    largest: bool
+    factor: float  # from a window's total or maximum to the hazard
+    counted: Array
+
+    def hazard(self, values: Array) -> Array:
+        """Of one series. NaN where the window does not count."""
+        windows = np.array(values, np.float64)[:, None].copy()
+        roll(windows, self.length, self.largest)
+        return np.where(self.counted, windows[:, 0] * self.factor, np.nan)
+
+    @property
+    def years(self) -> float:
+        """The time covered."""
+        return float(self.counted.sum() * self.timeline.step / YEAR)
+
+    @property
+    def whole_years(self) -> int:
+        return int(self.years + 1 - _NEARLY_WHOLE)
+
+    def rule(self, threshold: float, settings: LossSettings, factor: float) -> Rule:
+        """A year is 365.25 days of counted windows, so that one with gaps is not mistaken for a quiet one."""
+        sign, covered = -1 if settings.below else 1, (np.cumsum(self.counted) - 0.5) * self.timeline.step
+        year = np.where(self.counted, covered // YEAR, -1).astype(np.int64)
+        apart = 0 if settings.every_day else self.length
+        return Rule(np.float32(sign * factor), np.float32(sign * threshold), apart, self.timeline.steps, year)
+
+
+def windows_of(index: pd.Index, present: Array, unit: str, settings: LossSettings) -> Windows:
+    """A window counts if each of its rows is present and follows the one before."""
+    timeline = Timeline.of(index)
+    if not timeline.dated:
+        raise InputError("Losses are counted by the year, so they need a record with dates.")
+    rows = settings.window / timeline.step
+    if rows > len(index):
+        span = len(index) * timeline.step
+        raise InputError(f"The window of {settings.window:g} days is longer than the record, which has {span:,.0f}.")
+    if (length := round(rows)) < 1 or abs(rows - length) > 0.02:
+        raise InputError(
+            f"The window must be a whole number of the record's steps, which are {timeline.step:.4g} days."
+        )
+    steps, held = timeline.steps, np.append(0, np.cumsum(present))
+    counted = np.zeros(len(index), bool)
+    unbroken = steps[length - 1 :] - steps[: len(steps) - length + 1] == length - 1
+    counted[length - 1 :] = unbroken & (held[length:] - held[:-length] == length)
+    if not counted.any():
+        raise InputError(f"The window of {settings.window:g} days is longer than any unbroken stretch of the record.")
+    factors = {"total": timeline.step if unit.endswith("/day") else 1.0, "mean": 1 / length, "max": 1.0}
+    return Windows(timeline, length, settings.statistic == "max", factors[settings.statistic], counted)
+
+
+def hazard_unit(unit: str, settings: LossSettings) -> str:
+    return unit.removesuffix("/day") if settings.statistic == "total" else unit
+
+
+def hazard_name(name: str, settings: LossSettings) -> str:
+    """As in "3-day total of rain"."""
+    return f"{settings.window:g}-day {STATISTICS[settings.statistic]} of {name}"
+
+
+def _spelling(unit: str) -> str:
+    plain = unit.casefold().translate(str.maketrans("³µμ", "3uu"))
+    return re.sub(r"[\s°^]|deg(rees?)?|(?<=/d)ay", "", plain)
+
+
+def _check_unit(given: str, what: str, record_unit: str, settings: LossSettings) -> None:
+    unit = hazard_unit(record_unit, settings)
+    accepted = {unit, *((record_unit, record_unit.removesuffix("/day")) if settings.window == 1 else ())}
+    if given and unit and _spelling(given) not in map(_spelling, accepted):
+        raise InputError(f"The {what} is in {given}, but the hazard is in {unit}. Convert it to {unit}.")
+
+
+def observed_hazard(prediction: Prediction, settings: LossSettings) -> Array:
+    """Every observed window of the fitting period, or of the whole record if it has no such period."""
+    fitting = prediction.period == FITTING
+    present = ~np.isnan(prediction.observed) & (fitting | ~fitting.any())
+    if not present.any():
+        raise InputError("A percentile needs observations, and there are none. Give the threshold as a value.")
+    windows = windows_of(prediction.index, present, prediction.unit, settings)
+    return windows.hazard(prediction.observed)[windows.counted]
+
+
+def find_threshold(fitted: Prediction, settings: LossSettings) -> float:
+    """A percentile is of the run's own record, so it is the same level in every period and scenario."""
+    _check_unit(settings.damage_unit, "damage table", fitted.unit, settings)
+    if settings.damage and settings.threshold is None:
+        return table_start(settings)
+    level, unit = settings.threshold_parts()
+    if unit == "%":
+        level = float(np.percentile(observed_hazard(fitted, settings), level))
+    else:
+        _check_unit(unit, "threshold", fitted.unit, settings)
+    return (min if settings.below else max)(level, table_start(settings)) if settings.damage else level

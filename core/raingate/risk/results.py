@@ -1,0 +1,150 @@
+"""What an assessment found."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from raingate.numerics.arrays import Array
+from raingate.risk.damage import Damage, charge
+from raingate.risk.settings import LossSettings
+from raingate.risk.tally import YearlyLosses
+from raingate.runs.periods import row_label
+
+RETURN_PERIODS = (2, 5, 10, 20, 50, 100, 200)
+_FEWEST_EXCEEDANCES = 10  # simulated years beyond a return period, for it to be given
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One series put through the loss rule: the observations, or the model's mean."""
+
+    hazard: Array  # of the window that ends on each row; NaN where it does not count
+    charges: Array  # the loss of the event that peaks on each row; NaN elsewhere
+    annual: Array  # by whole year
+    largest: Array
+
+    @property
+    def total(self) -> float:
+        return float(np.nansum(self.charges))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Assessment:
+    """The losses of ``len(totals)`` series. Until `finished`, more are to come."""
+
+    settings: LossSettings
+    hazard: str  # as in "3-day total of rain"
+    unit: str  # of the hazard
+    threshold: float
+    damage: Damage
+    index: pd.Index
+    years: float  # covered by each series
+    supported_years: float  # longer return periods go beyond the record
+    totals: Array  # each series' loss over the whole period
+    events_per_year: float
+    annual: YearlyLosses
+    largest: YearlyLosses  # each year's largest event
+    observed: History | None
+    mean_only: History
+    notes: tuple[str, ...]
+    seconds: float
+
+    @property
+    def finished(self) -> bool:
+        return len(self.totals) == self.settings.series
+
+    @cached_property
+    def expected_annual(self) -> float:
+        return float(self.totals.mean() / self.years)
+
+    @cached_property
+    def expected_annual_se(self) -> float:
+        """The Monte Carlo error alone."""
+        return float(self.totals.std(ddof=1) / math.sqrt(len(self.totals)) / self.years)
+
+    @property
+    def chance_of_no_loss(self) -> float:
+        """In any one year."""
+        return 1 - self.annual.exceedance(0.0)
+
+    @property
+    def observed_annual(self) -> float | None:
+        return self.observed.total / self.years if self.observed else None
+
+    @property
+    def mean_only_annual(self) -> float:
+        return self.mean_only.total / self.years
+
+    @cached_property
+    def observed_rank(self) -> float | None:
+        """The share of series that lose less over the period than was observed. Ties count half."""
+        if self.observed is None:
+            return None
+        tied = np.isclose(self.totals, self.observed.total, rtol=1e-9, atol=0)
+        return float(np.mean((self.totals < self.observed.total) & ~tied) + tied.mean() / 2)
+
+    @cached_property
+    def total_range(self) -> Array:
+        """The 5%, 50% and 95% points of the period's total."""
+        return np.quantile(self.totals, [0.05, 0.5, 0.95])
+
+    def event_loss(self, levels: Array) -> Array:
+        """The loss curve: what one event that peaks at each level costs."""
+        excess = (self.threshold - levels) if self.settings.below else (levels - self.threshold)
+        return np.array([charge(self.damage, size) if size > 0 else 0.0 for size in excess])
+
+    def exceedance(self, return_periods: Sequence[float] | Array = RETURN_PERIODS) -> pd.DataFrame:
+        """The year's loss and its largest event at each return period, with their 90% parameter ranges.
+
+        A return period is one over the yearly chance. Those that too few simulated years reach are left out.
+        """
+        periods = np.asarray(return_periods, np.float64)
+        periods = periods[(periods > 1) & (periods * _FEWEST_EXCEEDANCES <= self.annual.counts.sum())]
+        table = pd.DataFrame({"return_period": periods, "chance": 1 / periods})
+        for name, losses in (("annual", self.annual), ("largest", self.largest)):
+            table[name] = losses.quantile(1 - 1 / periods)
+            table[f"{name}_q05"], table[f"{name}_q95"] = losses.parameter_range(1 - 1 / periods)
+        return table.assign(beyond_record=periods > self.supported_years)
+
+    def events(self) -> pd.DataFrame:
+        """The observed events: the day each peaked, its level and its loss."""
+        history = self.observed or self.mean_only
+        table = pd.DataFrame({"level": history.hazard, "loss": history.charges}, self.index.rename("date")).dropna()
+        return table if self.observed else table.iloc[:0]
+
+    def summary(self) -> dict[str, Any]:
+        """What ``raingate loss --json`` prints."""
+        total = dict(zip(("q05", "q50", "q95"), self.total_range.tolist(), strict=True))
+        return {
+            "expected_annual": self.expected_annual,
+            "expected_annual_se": self.expected_annual_se,
+            "observed_annual": self.observed_annual,
+            "mean_only_annual": self.mean_only_annual,
+            "observed_rank": self.observed_rank,
+            "chance_of_no_loss": self.chance_of_no_loss,
+            "events_per_year": self.events_per_year,
+            "annual_quantiles": {f"q{p}": float(self.annual.quantile(p / 100)) for p in (50, 90, 95, 99)},
+            "tail_mean": {f"q{p}": self.annual.tail_mean(p / 100) for p in (95, 99)},
+            "period_total": {"mean": self.expected_annual * self.years, **total}
+            | {
+                "chance_of_no_loss": float(np.mean(self.totals == 0)),
+                "observed": self.observed and self.observed.total,
+            },
+            "exceedance": self.exceedance().to_dict("records"),
+            "hazard": self.hazard,
+            "unit": self.unit,
+            "threshold": self.threshold,
+            "first": row_label(self.index, 0),
+            "last": row_label(self.index, -1),
+            "years": self.years,
+            "supported_years": self.supported_years,
+            "series": len(self.totals),
+            "notes": list(self.notes),
+            "seconds": self.seconds,
+            "settings": self.settings.to_dict(),
+        }

@@ -1,0 +1,127 @@
+"""An assessment in plain words, for the page, the command line and reports. The sentences are text, not markup."""
+
+import math
+from collections.abc import Mapping
+
+import pandas as pd
+
+from raingate.risk.results import RETURN_PERIODS, Assessment
+from raingate.runs.periods import row_label
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """A few significant digits, with thousands marked and no exponent."""
+    if value == 0 or not math.isfinite(value):
+        return "0" if value == 0 else "–"
+    places = digits - 1 - math.floor(math.log10(abs(value)))
+    text = f"{round(value, places):,.{min(max(places, 0), 12)}f}"
+    return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "−")
+
+
+def money(amount: float, currency: str = "", digits: int = 3) -> str:
+    """As in £1.25 million, or 340 EUR."""
+    if not math.isfinite(amount):
+        return "–"
+    size = float(f"{abs(amount):.{digits}g}")
+    unit, word = next(((u, w) for u, w in ((1e9, " billion"), (1e6, " million")) if size >= u), (1, ""))
+    text, sign = rounded(size / unit, digits) + word, "−" if amount < 0 else ""
+    return f"{sign}{text} {currency}" if currency[-1:].isalnum() else f"{sign}{currency}{text}"
+
+
+def chance(probability: float) -> str:
+    if not math.isfinite(probability):
+        return "–"
+    return "under 1%" if probability < 0.005 else "over 99%" if probability > 0.995 else f"{probability:.0%}"
+
+
+def level(assessment: Assessment, value: float) -> str:
+    return f"{rounded(value)} {assessment.unit}".strip()
+
+
+def event_sentence(assessment: Assessment) -> str:
+    rate, settings = assessment.events_per_year, assessment.settings
+    often = (
+        f"about {rounded(rate, 2)} times a year"
+        if rate >= 0.95
+        else f"about once in {rounded(1 / rate, 2)} years"
+        if rate
+        else ""
+    )
+    crossing = f"{'falls below' if settings.below else 'passes'} {level(assessment, assessment.threshold)}"
+    if not rate:
+        return f"The {assessment.hazard} never {crossing} in these simulations."
+    return f"The {assessment.hazard} {crossing} {often}{', counting every day' if settings.every_day else ''}."
+
+
+def headlines(assessment: Assessment) -> list[str]:
+    """What happens, what it costs, how bad a year can be, and how the model compares with the record."""
+    a, currency = assessment, assessment.settings.currency
+    sentences = [event_sentence(a)]
+    if not a.expected_annual:
+        return [*sentences, "No loss is expected."]
+    sentences.append(f"Expect to lose {money(a.expected_annual, currency)} a year on average.")
+    if len(table := a.exceedance()):
+        sentences[-1] += f" The chance of a year with no loss is {chance(a.chance_of_no_loss)}."
+        supported = table[~table["beyond_record"] & (table["annual"] > 0)]
+        if len(supported):
+            row = supported.iloc[-1]
+            sentences.append(f"One year in {row.return_period:.0f} loses {money(row.annual, currency)} or more.")
+    low, _, high = (money(amount, currency) for amount in a.total_range)
+    sentences.append(f"Over {rounded(a.years, 2)} years, the total is between {low} and {high}, nine times in ten.")
+    if a.observed is not None and a.observed_rank is not None:
+        inside = a.total_range[0] <= a.observed.total <= a.total_range[2]
+        side = (
+            "above that range: the model may understate"
+            if a.observed_rank > 0.5
+            else "below that range: the model may overstate"
+        )
+        place = "inside that range" if inside else f"{side} this risk"
+        sentences[-1] += f" The observed record gives {money(a.observed.total, currency)}, {place}."
+    change = a.mean_only_annual / a.expected_annual - 1
+    gap = "about the same" if abs(change) < 0.05 else f"{abs(change):.0%} {'less' if change < 0 else 'more'}"
+    said = f"{money(a.mean_only_annual, currency)} a year, {gap}" if a.mean_only_annual else "there is no loss at all"
+    return [*sentences, f"A model that predicts only each day's mean would say {said}."]
+
+
+def cautions(assessment: Assessment) -> list[str]:
+    """What the figures are, and are not."""
+    a = assessment
+    period = f"{row_label(a.index, 0)[:10]} to {row_label(a.index, -1)[:10]}"
+    sentences = [
+        f"Every series replays the conditions of {period}. Return periods over {rounded(a.supported_years, 2)} years "
+        "go beyond what the record supports, and leave out weather that it never saw."
+    ]
+    if a.hazard.lower().endswith("flow") and not a.settings.below:
+        sentences.append("Flows are daily means, which are lower than flood peaks.")
+    return [*sentences, *a.notes]
+
+
+def return_period_table(assessment: Assessment) -> pd.DataFrame:
+    """The exceedance table as text."""
+    currency, table = assessment.settings.currency, assessment.exceedance(RETURN_PERIODS)
+    rows = [
+        (
+            f"1 in {row.return_period:.0f} years" + (" (beyond the record)" if row.beyond_record else ""),
+            money(row.annual, currency),
+            f"{money(row.annual_q05, currency)} to {money(row.annual_q95, currency)}",
+            money(row.largest, currency),
+        )
+        for row in table.itertuples()
+    ]
+    return pd.DataFrame(rows, columns=["How often", "Loss in the year", "Parameter range (90%)", "Largest event"])
+
+
+def option_sentence(name: str, row: Mapping[str, float], currency: str) -> str:
+    """For a row of `options.difference`."""
+    sign = 1 if row["benefit"] >= 0 else -1
+    low, high = sorted((sign * row["benefit_q05"] + 0.0, sign * row["benefit_q95"] + 0.0))
+    sentence = (
+        f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year "
+        f"({money(low, currency)} to {money(high, currency)} over a period like this one, nine times in ten)."
+    )
+    if row["cost"]:
+        sentence += (
+            f" At {money(row['cost'], currency)} a year it returns {rounded(row['benefit_cost_ratio'], 2)} times its "
+            f"cost, and the chance that it pays for itself over the period is {chance(row['chance_pays'])}."
+        )
+    return sentence
