@@ -33,7 +33,7 @@ def marylebone(folder: Path) -> pd.DataFrame:
     days = hours.resample("D").mean().where(hours.resample("D").count() >= 18)
     before = days[["so2", "nox", "no2", "o3", "pm10", "co"]].shift().add_suffix("_day_before")
     frame = days[["so2", "ws", "wind_east", "wind_north"]].rename(columns={"ws": "wind_speed"}).join(before)
-    frame = frame.assign(saturday=frame.index.dayofweek == 5, sunday=frame.index.dayofweek == 6)
+    frame = frame.assign(saturday=frame.index.day_of_week == 5, sunday=frame.index.day_of_week == 6)
     return frame[frame.so2 > 0].dropna().astype(float)
 
 

@@ -13,7 +13,9 @@ ROLES = {
     "tmax": "maximum temperature",
     "tmin": "minimum temperature",
 }
-FILLS = {"zero": "No rain", "seasonal": "The mean for the time of year"}
+WATER = ("precip", "pet", "flow")
+FILLS = {"seasonal": "Fill with the mean for the time of year", "zero": "Fill rain with zero"}
+NEGATIVES = {"missing": "Treat them as missing", "zero": "Set them to zero"}
 DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 DECIMALS = {"point": "A point, as in 1,234.5", "comma": "A comma, as in 1.234,5"}
 CALENDARS = {"standard": "Real dates", "365_day": "No leap days", "360_day": "Twelve months of 30 days"}
@@ -32,7 +34,8 @@ class ReadOptions(Options):
     units: dict[str, str] = option(
         {}, "A column's unit, such as mm, in, 0.1mm, m3/s, L/s, cfs, ML/d, C, F, K.", flag="--unit", metavar="NAME=UNIT"
     )
-    gauge: str | None = option(None, "Which gauge, basin or sheet to read from a file of several.", metavar="ID")
+    gauge: str | None = option(None, "Which gauge or basin to read from a file of several.", metavar="ID")
+    sheet: str | None = option(None, "Which sheet of a workbook to read.", metavar="NAME")
     date_order: str | None = option(None, "How to read 01/02/2003: dmy, mdy or ymd.", metavar="ORDER")
     decimal: str | None = option(None, "The decimal mark, where 1,234 could be either: point or comma.", metavar="MARK")
     start_date: str | None = option(None, "The first day of a daily file that has no dates.", metavar="DATE")
@@ -43,6 +46,7 @@ class ReadOptions(Options):
     fill: str | None = option(
         None, "Fill missing rain: zero or seasonal. Missing PET then takes its seasonal mean.", metavar="METHOD"
     )
+    negative: str | None = option(None, "Treat negative rain, PET and flow as zero or missing.", metavar="METHOD")
     shift_flow: int = option(0, "Move flow this many days later.", metavar="DAYS")
     drop_zero_runs: tuple[str, ...] = option(
         (), "Treat these columns' suspicious zeros as missing.", metavar="NAME,..."
@@ -57,6 +61,7 @@ class ReadOptions(Options):
             choose({"date": "date"} | ROLES, role, "role")
         for value, table, what in (
             (self.fill, FILLS, "fill"),
+            (self.negative, NEGATIVES, "treatment of negative values"),
             (self.date_order, DATE_ORDERS, "date order"),
             (self.decimal, DECIMALS, "decimal mark"),
             (self.calendar, CALENDARS, "calendar"),

@@ -12,7 +12,7 @@ def oudin(index: pd.DatetimeIndex, temp: Array, latitude: float) -> Array:
     It was devised for runoff models and needs only the mean temperature, so equal Tmax and Tmin do no harm.
     Ra is the radiation above the atmosphere in MJ/m²/day (FAO-56, equations 21 to 25).
     """
-    season = 2 * np.pi * index.dayofyear.to_numpy() / 365
+    season = 2 * np.pi * index.day_of_year.to_numpy() / 365
     north, declination = np.radians(latitude), 0.409 * np.sin(season - 1.39)
     sunset = np.arccos(np.clip(-np.tan(north) * np.tan(declination), -1, 1))  # clipped in polar day and night
     height = sunset * np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * np.sin(sunset)

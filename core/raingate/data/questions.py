@@ -14,7 +14,7 @@ def flag(option: str, value: object = None, key: str | None = None) -> str:
     """A reading option as it is typed on the command line."""
     entry = _FIELDS[option]
     name = entry.metadata["flag"] or "--" + option.replace("_", "-")
-    if value is True or entry.metadata["metavar"] is None:
+    if entry.metadata["metavar"] is None:
         return name
     text = entry.metadata["metavar"].split("=")[-1] if value is None else str(value)
     text = text if key is None else f"{key}={text}"
@@ -23,7 +23,12 @@ def flag(option: str, value: object = None, key: str | None = None) -> str:
 
 def answered(options: ReadOptions, option: str, value: Any, key: str | None = None) -> ReadOptions:
     """The options with one more answer. ``key`` is the entry of ``columns`` or ``units`` that it sets."""
-    return options.replace(**{option: value if key is None else getattr(options, option) | {key: value}})
+    known = getattr(options, option)
+    if option in ("daily", "keep_flagged"):
+        value = bool(value)
+    elif isinstance(known, tuple):
+        value = (*known, value)
+    return options.replace(**{option: value if key is None else known | {key: value}})
 
 
 class Question(InputError):
@@ -32,8 +37,23 @@ class Question(InputError):
     def __init__(self, text: str, option: str, choices: Iterable[str] = (), key: str | None = None) -> None:
         self.text, self.option, self.key = text, option, key
         self.choices = dict(choices) if isinstance(choices, Mapping) else {choice: choice for choice in choices}
-        listed = ", ".join(list(self.choices)[:12]) + (", ..." if len(self.choices) > 12 else "")
-        super().__init__(f"{text} Answer with {flag(option, key=key)}{f' ({listed})' if listed else ''}.")
+        if len(self.choices) == 1:
+            ((value, label),) = self.choices.items()
+            answer = f"{label}: {flag(option, value, key)}"
+        else:
+            listed = ", ".join(list(self.choices)[:12]) + (", ..." if len(self.choices) > 12 else "")
+            answer = f"Give {flag(option, key=key)}" + (f", one of: {listed}" if listed else ".")
+        super().__init__(f"{text} {answer}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text, self.option, self.choices, self.key)
+
+
+def pick(names: Iterable[str], given: str | None, text: str, option: str) -> str:
+    """The only one of several gauges or sheets, or the one that the user chose."""
+    names = list(names)
+    wanted = (given or "").casefold().lstrip("0")
+    chosen = [name for name in names if name.casefold().lstrip("0") == wanted]
+    if len(names) == 1 or (given and chosen):
+        return (chosen or names)[0]
+    raise Question(f"{text} {f'None is called {given!r}.' if given else 'Which one should be read?'}", option, names)

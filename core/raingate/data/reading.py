@@ -1,23 +1,208 @@
-"""Files to a record."""
+"""Files to a record: read each, join them, settle roles and units, and apply what the user asked for."""
 
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from raingate.data.joining import add_attributes, is_attributes, join
+from raingate.data.limits import check_shape
+from raingate.data.options import ROLES, WATER, ReadOptions
+from raingate.data.questions import Question
 from raingate.data.record import Column, Record
+from raingate.data.remedies import apply_remedies
+from raingate.data.roles import evident_unit
+from raingate.data.series import open_table, to_series
+from raingate.data.sources import Source, Upload, load
+from raingate.data.steps import step_name, step_seconds, to_days
+from raingate.data.table import Table, named
+from raingate.data.units import DAY, DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
+from raingate.errors import InputError
+from raingate.runs.periods import row_at
 
-_KNOWN = {f"{role}_mm": Column(role, "mm/day") for role in ("precip", "pet", "flow")} | {"temp_c": Column("temp", "°C")}
+DEMO_PREFIX = "demo:"
 
 
-def read(paths: Any, **options: Any) -> Record:
-    path = paths if isinstance(paths, str | Path) else paths[0]
-    if str(path).startswith("demo:"):
-        from raingate.data.demos import demo
+def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], list[Table]]:
+    """The time series, and any lists of gauges that came with them."""
+    series, attributes = [], []
+    files = load(sources)
+    for file in files:
+        try:
+            table, format = open_table(file, options)
+            if len(files) > 1 and is_attributes(table):
+                attributes.append(table)
+            else:
+                to_series(table, format, options)
+                series.append(table)
+        except Question as open_point:
+            raise Question(
+                f"{file.name}: {open_point.text}", open_point.option, open_point.choices, open_point.key
+            ) from None
+        except InputError as error:
+            raise InputError(f"{file.name}: {error}") from None
+    if not series:
+        raise InputError("These files list gauges. Add a file of daily values.")
+    return series, attributes
 
-        return demo(str(path)[5:])
-    frame = pd.read_csv(path)
-    if "date" in frame:
-        frame.index = pd.DatetimeIndex(frame.pop("date"))
-    frame = frame.select_dtypes("number").astype(float)
-    return Record(frame, {name: _KNOWN.get(name, Column()) for name in frame}, Path(path).stem)
+
+def _apply_answers(table: Table, options: ReadOptions) -> None:
+    for role, wanted in options.columns.items():
+        if role != "date" and (name := named(table.frame, wanted)):
+            table.roles[name] = role, -1000
+    for wanted, unit in options.units.items():
+        by_role = [name for name, (role, _) in table.roles.items() if role == wanted and name in table.frame]
+        for name in [found] if (found := named(table.frame, wanted)) else by_role:
+            table.units[name] = unit
+
+
+def _settle_roles(table: Table, options: ReadOptions) -> dict[str, str]:
+    """Each role goes to its best-named column. A tie stands until someone needs it settled."""
+    roles = {}
+    for role in ROLES:
+        ranks = {}
+        for name, (claimed, rank) in table.roles.items():
+            if claimed == role and name in table.frame:
+                unit = parse_unit(table.units.get(name, ""))
+                ranks[name] = (rank > -1000 and table.frame[name].isna().all(), rank, not unit or unit.kind == VOLUME)
+        wanted = options.columns.get(role)
+        if wanted is None:
+            roles |= {name: role for name, rank in ranks.items() if rank == min(ranks.values())}
+        elif name := named(table.frame, wanted):
+            roles[name] = role
+        elif wanted.lower() != "none":
+            raise Question(f"There is no column of numbers called {wanted!r}.", "columns", table.frame.columns, role)
+    roles |= {name: role for role in ROLES if (name := named(table.frame, options.columns.get(role, "")))}
+    for wanted, text in options.units.items():
+        name = named(table.frame, wanted) or next((name for name in roles if roles[name] == wanted), None)
+        if name is None:
+            raise InputError(f"--unit names {wanted!r}, and the columns are: {', '.join(table.frame.columns[:30])}.")
+        if name in roles and not ((unit := parse_unit(text)) and unit.suits(roles[name])):
+            raise Question(
+                f"{text!r} is not a unit of {ROLES[roles[name]]}.", "units", usual_units(roles[name]), wanted
+            )
+    return roles
+
+
+def _label_evident_units(table: Table) -> None:
+    step = step_seconds(table.frame.index) or DAY
+    for name, (role, _) in table.roles.items():
+        unlabelled = name in table.frame and not table.units.get(name) and step <= DAY
+        if unlabelled and (unit := evident_unit(role, table.frame[name].to_numpy(), DAY / step)):
+            table.units[name] = unit
+            table.notes.append(f"{name} has no unit in the file. Of the usual units, only {unit} fits its values.")
+
+
+def _is_catchment(tables: list[Table]) -> bool:
+    known = {
+        role for table in tables for name, (role, _) in table.roles.items() if parse_unit(table.units.get(name, ""))
+    }
+    return "precip" in known and bool(known & {"flow", "pet"})
+
+
+def _convert(table: Table, name: str, role: str, step: float | None) -> Column:
+    """Convert a column in place where its unit allows. Otherwise it keeps the file's values and unit."""
+    stated = table.units.get(name, "")
+    unit = parse_unit(stated)
+    if role == "other" or unit is None or not unit.suits(role):
+        return Column(role, stated, stated)
+    daily = step == DAY
+    if unit.kind == TEMPERATURE:
+        label = "°C"
+    elif daily and (unit.kind == DEPTH or table.area):
+        label = "mm/day"
+    elif unit.kind == DEPTH and not unit.seconds:
+        label = "mm/month" if step == 30 * DAY else "mm"
+    else:
+        return Column(role, unit.label, unit.label)
+    if unit.label not in (label, "mm"):
+        table.frame[name] = unit.standard(table.frame[name].to_numpy(), table.area)
+        over = f" over {table.area:,.6g} km²" if unit.kind == VOLUME else ""
+        table.notes.append(f"{name} was converted from {unit.label} to {label}{over}.")
+    return Column(role, label, unit.label)
+
+
+def _between(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    start = row_at(frame.index, options.first_date) if options.first_date else 0
+    if options.last_date:
+        row_at(frame.index, options.last_date)  # refuses what is not a date
+        dated = isinstance(frame.index, pd.DatetimeIndex)
+        frame = frame.loc[: options.last_date if dated else int(options.last_date)]
+    if start >= len(frame):
+        raise InputError("No rows lie between --first-date and --last-date.")
+    return frame.iloc[start:]
+
+
+def _trim_to_forcing(table: Table, roles: dict[str, str]) -> None:
+    """Joined files seldom start and end together, and a model can run only where there is rain and PET."""
+    driven = table.frame[[name for name, role in roles.items() if role in ("precip", "pet")]].notna().all(axis=1)
+    kept = table.frame.loc[driven.idxmax() : driven[::-1].idxmax()]
+    if len(kept) < len(table.frame):
+        table.notes.append(f"{len(table.frame) - len(kept):,} days before or after the rain and PET were left out.")
+    table.frame = kept
+
+
+def _demo_table(record: Record) -> Table:
+    roles = {name: (column.role, 0) for name, column in record.columns.items() if column.role != "other"}
+    units = {name: column.unit for name, column in record.columns.items()}
+    return Table(record.name, record.frame, units=units, roles=roles, area=record.area, latitude=record.latitude)
+
+
+def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions) -> Record:
+    for table in tables:
+        _apply_answers(table, options)
+        _label_evident_units(table)
+    catchment = _is_catchment(tables)
+    steps = [step_seconds(table.frame.index) for table in tables]
+    daily = (catchment or len(set(steps)) > 1) if options.daily is None else options.daily
+    for table, step in zip(tables, steps, strict=True):
+        if daily and step and step < DAY:
+            roles = {name: role for name, (role, _) in table.roles.items()}
+            table.frame, note = to_days(table.frame, roles, table.units, table.hour_ending)
+            table.notes.append(note)
+    table = join(tables)
+    _apply_answers(table, options)  # joining can rename columns
+    for listing in attributes:
+        add_attributes(table, listing, tables, options.gauge)
+    table.area = options.area or table.area
+    roles = _settle_roles(table, options)
+    step = step_seconds(table.frame.index)
+    if catchment and len(tables) > 1 and step:
+        _trim_to_forcing(table, roles)
+    table.frame = _between(table.frame, options)
+    calendar = table.calendar or "standard"
+    if calendar != "standard":
+        spread = " Its days are spread evenly over real dates." * (calendar == "360_day")
+        table.notes.append(f"The calendar has {calendar[:3]} days a year.{spread}")
+    elif step == DAY and ((catchment and options.daily is not False) or options.fill):
+        days = pd.date_range(table.frame.index[0], table.frame.index[-1], name="date", unit="us")
+        check_shape(len(days), table.frame.shape[1])
+        if absent := len(days) - len(table.frame):
+            table.notes.append(f"{absent:,} days have no row in the file, and count as missing.")
+            table.frame = table.frame.reindex(days)
+    if step and step > DAY and any(role in WATER for role in roles.values()):
+        table.notes.append(f"The rows are {step_name(step)}, not daily.")
+    columns = {name: _convert(table, name, roles.get(name, "other"), step) for name in table.frame}
+    latitude = table.latitude if options.latitude is None else options.latitude
+    notes = tuple(dict.fromkeys(table.notes))
+    return apply_remedies(
+        Record(table.frame, columns, table.stem, table.area, latitude, calendar, notes=notes), options
+    )
+
+
+def read(paths: Source | Iterable[Source], **options: Any) -> Record:
+    """Read one file or several as a record. The options are the fields of `ReadOptions`.
+
+    Raises `Question` if the files cannot be read without an answer, and `InputError` if they cannot be read at all.
+    """
+    sources = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    settings = ReadOptions.from_dict(options)
+    if len(sources) == 1 and not isinstance(sources[0], Upload) and str(sources[0]).startswith(DEMO_PREFIX):
+        from raingate.data.demos import demo  # which imports the models behind the synthetic records
+
+        bundled = demo(str(sources[0]).removeprefix(DEMO_PREFIX))
+        if settings.replace(daily=None) == ReadOptions():
+            return bundled
+        return replace(_assemble([_demo_table(bundled)], [], settings), name=bundled.name, credit=bundled.credit)
+    return _assemble(*_tables(sources, settings), settings)
