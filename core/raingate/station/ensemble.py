@@ -1,0 +1,233 @@
+"""Train the restarts of one form of distribution.
+
+Each restart leaves out one fold, which is a few unbroken stretches of the record. All are trained under a
+prior that grows stronger level by level, and the level that predicts the left-out rows best is kept.
+"""
+
+import math
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from raingate.numerics.arrays import Array
+from raingate.station import pruning
+from raingate.station.forms import Form
+from raingate.station.model import Committee
+from raingate.station.network import BIAS, Network, Rows, Shape
+from raingate.station.problem import Problem
+
+_MOST_FOLDS, _STRETCHES = 10, 3  # stretches in each fold
+_LEVELS, _LEVEL_RATIO = 6, 3.0
+_PAPER_STRENGTH = 10.0  # the strength at which the Laplace prior has exactly the paper's weight
+_SPREAD_DECAY = 5.0  # a spread is harder to learn than a location, so its weights decay faster
+_FIRST_RATE = 0.2  # the weak L1 rate of the first round, before there are weights to set a rate from
+_MOST_ROUNDS = 4  # at one level
+_TOLERANCE = 2e-3  # a restart has settled when a round gains less than this, a row
+_FROZEN = 1e12
+
+
+def assign_folds(rows: int, folds: int, random: np.random.Generator) -> Array:
+    """Neighbouring rows resemble each other, so they are left out together. Shuffling keeps folds off one season."""
+    stretches = np.concatenate([random.permutation(folds) for _ in range(_STRETCHES)])
+    return stretches[np.arange(rows) * len(stretches) // rows]
+
+
+@dataclass
+class State:
+    """Everything that training changes."""
+
+    weights: Array
+    pending: Array  # restarts still to be trained in this round
+    gains: Array  # in each one's latest round, a row
+    losses: Array  # each one's NLPD on the rows it trains on
+    history: Array  # (rounds, 2, restarts): losses, and surviving weights
+    path: Array  # (levels done, 3): strength, out-of-fold NLPD, widening
+    best_weights: Array
+    best_gains: Array
+    best_row_losses: Array  # out of fold
+    counters: Array  # level, rounds at this level, extensions
+
+
+class Ensemble:
+    def __init__(self, problem: Problem, form: Form) -> None:
+        settings, count = problem.settings, len(problem.values)
+        restarts, self.form, self.calibrate = settings.restarts or 1, form, settings.calibrate
+        self.shape = Shape(problem.inputs.shape[1], settings.hidden_units, form.outputs)
+        self.classes, self.single = self.shape.classes(), settings.uncertainty == "none"
+        self.folds = int(np.clip(restarts // 2, min(restarts, 3), _MOST_FOLDS))
+        folds = assign_folds(count, self.folds, np.random.default_rng([settings.seed, 0]))
+        order, edges = np.argsort(folds, kind="stable"), np.r_[0, np.cumsum(np.bincount(folds))].tolist()
+        self.left_out = [
+            (0, 0) if self.single else (edges[m % self.folds], edges[m % self.folds + 1]) for m in range(restarts)
+        ]
+        target, wet, self.offsets = form.standardise(problem.values[order])
+        self.rows = Rows(problem.inputs[order], target, wet)
+        self.iterations = int(np.clip(30_000 / count, 30, 100))
+        first = min(count / 2500, 2.0)
+        self.strengths = first * _LEVEL_RATIO ** np.arange(_LEVELS) if self.calibrate else np.zeros(1)
+        weights = self._first_weights(restarts, wet.mean(), np.random.default_rng([settings.seed, 1, form.outputs]))
+        unknown = np.full(restarts, np.inf)
+        self.state = State(
+            weights=weights,
+            pending=np.ones(restarts, np.int8),
+            gains=unknown.copy(),
+            losses=unknown.copy(),
+            history=np.empty((0, 2, restarts)),
+            path=np.empty((0, 3)),
+            best_weights=weights.copy(),
+            best_gains=unknown.copy(),
+            best_row_losses=np.zeros(count),
+            counters=np.zeros(3, np.int64),
+        )
+
+    def _first_weights(self, restarts: int, wet_share: float, random: np.random.Generator) -> Array:
+        shape, form, weights = self.shape, self.form, np.zeros((restarts, self.shape.size))
+        hidden, output = shape.layers(weights)
+        hidden[:] = random.normal(size=hidden.shape) * np.r_[np.full(shape.inputs, shape.inputs**-0.5), 0.7]
+        output[..., : shape.units] = random.normal(0, 0.05, output[..., : shape.units].shape)
+        if form.likelihood.constant_spread:
+            output[:, form.spreads] = 0.0
+        if form.components > 1:
+            output[:, form.locations, -1] = np.linspace(0.3, -0.5, form.components)
+        if form.hurdle:
+            output[:, -1, -1] = math.log(wet_share / (1 - wet_share))
+        return weights
+
+    def network(self) -> Network:
+        return Network(self.shape, self.rows, self.form.stages, self.form.constants)
+
+    @cached_property
+    def _networks(self) -> list[Network]:
+        return [self.network() for _ in self.left_out]
+
+    @property
+    def done(self) -> bool:
+        return not self.state.pending.any()
+
+    @property
+    def progress(self) -> float:
+        level, rounds, _ = self.state.counters
+        return 1.0 if self.done else min((level + rounds / self._most_rounds) / len(self.strengths), 0.99)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the kept restarts had all but stopped improving."""
+        return bool(np.median(self.state.best_gains) < 5 * _TOLERANCE)
+
+    @property
+    def _most_rounds(self) -> int:
+        return _MOST_ROUNDS * (1 if self.calibrate and not self.state.counters[2] else 5)
+
+    def prior(self, weights: Array, strength: float) -> tuple[Array, Array]:
+        """Each weight's L1 rate and decay. A strength of 0 gives the paper's prior alone."""
+        rates = pruning.rates(weights, self.classes, ceiling=4 * math.sqrt(self.rows.count))
+        decays = strength * (self.classes != BIAS)
+        self.shape.layers(decays)[1][self.form.spreads] *= _SPREAD_DECAY
+        return rates * math.sqrt(strength / _PAPER_STRENGTH) if strength else rates, decays
+
+    def freeze(self, rates: Array) -> Array:
+        """Hold at zero the weights that the likelihood has no use for."""
+        if self.form.likelihood.constant_spread:
+            self.shape.layers(rates)[1][self.form.spreads, :-1] = _FROZEN
+        return rates
+
+    def train(self, member: int) -> None:
+        """One round for one restart. Different restarts may train at the same time."""
+        state, (start, stop) = self.state, self.left_out[member]
+        weights = state.weights[member]
+        rates, decays = self.prior(weights, self._strength)
+        if not len(state.history):
+            rates = _FIRST_RATE * (self.classes != BIAS)
+        arguments, rates = self._networks[member].arguments, self.freeze(rates)
+        loss, gain = pruning.descend(arguments, weights, rates, decays, start, stop, self.iterations)
+        hidden, output = self.shape.layers(weights)
+        hidden[~hidden[:, :-1].any(axis=1) & ~output[:, : self.shape.units].any(axis=0)] = (
+            0.0  # idle units cost nothing
+        )
+        count = self.rows.count - (stop - start)
+        state.losses[member] = (loss + self.offsets.sum() - self.offsets[start:stop].sum()) / count
+        state.gains[member] = gain / count if len(state.history) else np.inf
+        state.pending[member] = 0
+
+    @property
+    def _strength(self) -> float:
+        level, _, extensions = self.state.counters
+        return self._best[0] if extensions else self.strengths[level]
+
+    @property
+    def _best(self) -> Array:
+        path = self.state.path
+        return path[np.argmin(path[:, 1])] if len(path) else np.array([self.strengths[0], np.nan, 0.0])
+
+    def close_round(self) -> None:
+        """Once no restart is pending: start another round, or move to the next level, or finish."""
+        state = self.state
+        surviving = ((state.weights != 0) & (self.classes != BIAS)).sum(axis=1)
+        state.history = np.concatenate([state.history, [[state.losses, surviving]]])
+        state.counters[1] += 1
+        level, rounds, extensions = state.counters
+        tolerance = _TOLERANCE * 0.1 ** min(extensions + (not self.calibrate), 4)
+        state.pending[:] = (state.gains > tolerance) & (rounds < self._most_rounds)
+        if state.pending.any():
+            return
+        widening, row_losses = self._assess()
+        entry = [self._strength, row_losses.mean(), widening]
+        if extensions or not len(state.path) or entry[1] < self._best[1]:
+            state.best_weights, state.best_gains = state.weights.copy(), state.gains.copy()
+            state.best_row_losses = row_losses
+        state.path = np.array([entry]) if extensions else np.vstack([state.path, entry])
+        if not extensions and level + 1 < len(self.strengths):
+            state.counters[:2], state.pending[:] = (level + 1, 0), 1
+
+    def extend(self) -> None:
+        """Go back to the best level, and train there to a tighter tolerance."""
+        state = self.state
+        state.weights, state.pending[:] = state.best_weights.copy(), 1
+        state.counters[1:] = 0, state.counters[2] + 1
+
+    def _assess(self) -> tuple[float, Array]:
+        """The widening that suits the out-of-fold rows best, and their losses with it."""
+        if self.single:
+            return 0.0, self._networks[0].table(self.state.weights[self.lowest(self.state.weights)])[-1] + self.offsets
+
+        def row_losses(widening: float) -> Array:
+            weights = self.state.weights.copy()
+            self.shape.layers(weights)[1][:, self.form.spreads, -1] += widening
+            losses = []
+            for fold in range(self.folds):
+                unseen = np.array(
+                    [self._networks[0].table(w, self.left_out[fold])[-1] for w in weights[fold :: self.folds]]
+                )
+                least = unseen.min(axis=0)
+                losses.append(least - np.log(np.exp(least - unseen).mean(axis=0)))
+            return np.concatenate(losses) + self.offsets
+
+        widening = 0.0
+        if self.calibrate:
+            search = minimize_scalar(lambda w: row_losses(w).mean(), bounds=(-0.5, 1.5), options={"xatol": 0.01})
+            widening = float(search.x)
+        return widening, row_losses(widening)
+
+    def lowest(self, weights: Array) -> int:
+        """The restart whose penalised loss, over every fitting row, is lowest."""
+        return int(np.argmin([self._networks[0].loss(w)[0] + pruning.penalty(w, self.classes) for w in weights]))
+
+    def committee(self, latest: bool = False) -> Committee:
+        """The networks of the best level so far, or else as they are now."""
+        state = self.state
+        strength, out_of_fold, widening = self._best.tolist()
+        kept = len(state.path) > 0 and not latest
+        weights = state.best_weights if kept else state.weights
+        return Committee(
+            form=self.form,
+            shape=self.shape,
+            weights=weights[[self.lowest(weights)]] if self.single and not latest else weights.copy(),
+            strength=strength,
+            widening=widening,
+            out_of_fold=np.nan if self.single else out_of_fold,
+        )
+
+    def arrays(self) -> dict[str, Array]:
+        return {entry.name: getattr(self.state, entry.name).copy() for entry in fields(State)}

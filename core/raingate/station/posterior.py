@@ -1,0 +1,121 @@
+"""Hamiltonian Monte Carlo over the weights that survived pruning in one network.
+
+The Laplace approximation supplies the metric: the chains move in coordinates where it is a standard normal.
+The prior's rates stay at their values at the optimum.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from raingate.numerics.arrays import Array
+from raingate.numerics.threads import parallel_map
+from raingate.station import pruning
+from raingate.station.ensemble import Ensemble
+from raingate.station.model import Committee
+from raingate.station.network import BIAS
+
+CHAINS, WARM_UP, DRAWS, MEMBERS = 4, 100, 300, 16
+TRACES = ("log_likelihood", "location_low", "location_middle", "location_high")
+_LEAPS = 24
+_ACCEPTANCE = 0.75
+_BIAS_DECAY = 0.04  # a broad normal prior, without which a saturated unit's bias drifts for ever
+_NUDGE = 1e-3
+
+
+class Chains:
+    """``state`` holds everything that sampling changes."""
+
+    def __init__(self, ensemble: Ensemble, seed: int) -> None:
+        self.ensemble, self.seed = ensemble, seed
+        self.start = ensemble.committee()
+        centre = self.start.weights[ensemble.lowest(self.start.weights)].copy()
+        self.networks = [ensemble.network() for _ in range(CHAINS)]
+        rates, decays = ensemble.prior(centre, self.start.strength)
+        decays[ensemble.classes == BIAS] = _BIAS_DECAY
+        pruning.descend(self.networks[0].arguments, centre, ensemble.freeze(rates), decays, 0, 0, 200)
+        self.free = np.flatnonzero(centre)
+        self.centre, self.rates, self.decays = centre, rates[self.free], decays[self.free]
+        self.root = self._covariance_root()
+        locations = self.networks[0].table(centre)[0]
+        self.probes = np.argsort(locations, kind="stable")[(np.array([0.1, 0.5, 0.9]) * len(locations)).astype(int)]
+        self.state = {
+            "positions": np.zeros((CHAINS, len(self.free))),
+            "log_steps": np.full(CHAINS, math.log(0.05)),
+            "traces": np.empty((CHAINS, 0, len(TRACES))),
+            "draws": np.empty((CHAINS, 0, len(self.free)), np.float32),
+            "length": np.array([WARM_UP + DRAWS]),
+        }
+
+    def _covariance_root(self) -> Array:
+        hessian = np.empty((len(self.free), len(self.free)))
+        for row, weight in zip(hessian, self.free, strict=True):
+            nudge = _NUDGE * (np.arange(len(self.centre)) == weight)
+            up, down = (self.networks[0].loss(self.centre + sign * nudge)[1] for sign in (1, -1))
+            row[:] = (up - down)[self.free] / (2 * _NUDGE)
+        curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+        precision = (axes * np.abs(curvatures)) @ axes.T + np.diag(self.decays + self.rates**2 / 2 + 1.0)
+        return np.linalg.inv(np.linalg.cholesky(precision)).T
+
+    @property
+    def progress(self) -> float:
+        return float(self.state["traces"].shape[1] / self.state["length"][0])
+
+    def extend(self) -> None:
+        self.state["length"] = 2 * self.state["length"] - WARM_UP
+
+    def advance(self, count: int) -> None:
+        state = self.state
+        done = state["traces"].shape[1]
+        iterations = range(done, min(done + count, int(state["length"][0])))
+        moves = parallel_map(lambda chain: [self._move(chain, i) for i in iterations], range(CHAINS))
+        for part, name in enumerate(("traces", "draws")):
+            new = np.array([[move[part] for move in chain] for chain in moves], state[name].dtype)
+            state[name] = np.concatenate([state[name], new], axis=1)
+
+    def _weights(self, position: Array) -> Array:
+        weights = self.centre.copy()
+        weights[self.free] += self.root @ position
+        return weights
+
+    def _energy(self, chain: int, position: Array) -> tuple[float, Array, float]:
+        """The negative log posterior, its gradient, and the loss."""
+        weights = self._weights(position)
+        (loss, gradient), free = self.networks[chain].loss(weights), weights[self.free]
+        push = self.rates * np.sign(free)
+        energy = loss + free @ (push + self.decays * free / 2)
+        return energy, (gradient[self.free] + push + self.decays * free) @ self.root, loss
+
+    def _move(self, chain: int, iteration: int) -> tuple[list[float], Array]:
+        state, random = self.state, np.random.default_rng([self.seed, 2, chain, iteration])
+        position, momentum = state["positions"][chain], random.standard_normal(len(self.free))
+        step = math.exp(state["log_steps"][chain]) * random.uniform(0.7, 1.3)
+        energy, gradient, loss = self._energy(chain, position)
+        before = energy + momentum @ momentum / 2
+        for _ in range(_LEAPS):
+            momentum = momentum - step / 2 * gradient
+            position = position + step * momentum
+            energy, gradient, new_loss = self._energy(chain, position)
+            momentum = momentum - step / 2 * gradient
+            if not energy < before + 1000:
+                break
+        rise = energy + momentum @ momentum / 2 - before
+        acceptance = math.exp(-max(rise, 0.0)) if math.isfinite(rise) else 0.0
+        if random.random() < acceptance:
+            state["positions"][chain], loss = position, new_loss
+        if iteration < WARM_UP:
+            state["log_steps"][chain] += (acceptance - _ACCEPTANCE) * 3 / (iteration + 4) ** 0.7
+        weights = self._weights(state["positions"][chain])
+        locations = [self.networks[chain].table(weights, (row, row + 1))[0, 0] for row in self.probes.tolist()]
+        return [-loss - self.ensemble.offsets.sum(), *locations], weights[self.free]
+
+    def committee(self) -> Committee:
+        """Draws spread evenly over the chains, or the ensemble while there are too few."""
+        draws = self.state["draws"][:, WARM_UP:]
+        if draws.shape[1] < MEMBERS:
+            return self.start
+        picks = np.linspace(0, draws.shape[1] - 1, MEMBERS // CHAINS + 1)[1:].astype(int)
+        weights = np.zeros((MEMBERS, len(self.centre)))
+        weights[:, self.free] = draws[:, picks].reshape(MEMBERS, -1)
+        return replace(self.start, weights=weights)

@@ -1,0 +1,105 @@
+"""Turn a record and settings into the rows, inputs and likelihoods that training starts from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from raingate.data.record import Record
+from raingate.errors import InputError, choose
+from raingate.numerics.arrays import Array
+from raingate.runs.periods import split
+from raingate.station.features import Feature, evaluate, find_column
+from raingate.station.forms import LIKELIHOODS, Form, candidates, check_support, find_knee, find_resolution
+from raingate.station.predictors import Scaling, choose_columns, choose_features, standardise
+from raingate.station.settings import StationSettings
+
+STACKED = "stacked"  # the likelihood setting that leaves the form to the data
+LEAST_ROWS, _LEAST_WET = 30, 15
+_SMALL_TABLE = 1000
+
+
+def observations(record: Record, target: str) -> Array:
+    values = record.frame[target].to_numpy(np.float64)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def missing_note(features: list[Feature] | tuple[Feature, ...], table: Array) -> list[str]:
+    """A sentence on the rows that lack a predictor, if any do."""
+    missing = np.isnan(table)
+    if not (rows := int(missing.any(axis=1).sum())):
+        return []
+    counts = missing.sum(axis=0)
+    worst = ", ".join(
+        f"{features[i].label}: {counts[i]:,}" for i in np.argsort(-counts, kind="stable")[:3] if counts[i]
+    )
+    return [f"{rows:,} of {len(table):,} rows lack a predictor, so they are not fitted, predicted or scored ({worst})."]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    settings: StationSettings  # with every choice filled in
+    features: tuple[Feature, ...]
+    scalings: tuple[Scaling, ...]
+    forms: tuple[Form, ...]
+    inputs: Array  # standardised, on the complete fitting rows
+    values: Array  # the target on those rows
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, record: Record, settings: StationSettings) -> Self:
+        settings = settings.replace(target=find_column(record, settings.target))
+        name, target, index = settings.likelihood or STACKED, settings.target, record.frame.index
+        choose(LIKELIHOODS | {STACKED: None}, name, "station likelihood")
+        observed = observations(record, target)
+        periods = split(index, observed, settings.test_from)
+        fitting = ~np.isnan(observed) & (np.arange(len(index)) < periods.test_start)
+        _check_target(observed[fitting], target, [])
+
+        columns, notes = choose_columns(record, settings, fitting)
+        features = choose_features(record, settings, columns, fitting)
+        table = evaluate(features, record)
+        missing = missing_note(features, table)
+        fitting &= ~np.isnan(table).any(axis=1)
+        values, table = observed[fitting], table[fitting]
+        _check_target(values, target, missing)
+        varies = np.ptp(table, axis=0) > 0
+        notes += [f"{f.label} was left out: it is constant on the fitted rows." for f in np.array(features)[~varies]]
+        features, table = list(np.array(features)[varies]), table[:, varies]
+        if not features:
+            raise InputError(" ".join([f"There is nothing to predict {target} from.", *notes, "Add a predictor."]))
+
+        scalings = tuple(Scaling.of(column) for column in table.T)
+        inputs = standardise(scalings, table)
+        knee = find_knee(inputs, values, signed=record.columns[target].role in ("temp", "tmax", "tmin"))
+        names = candidates(values, knee) if name == STACKED else (name,)
+        if name != STACKED:
+            check_support(name, observed, target)
+        resolution = find_resolution(values) if settings.resolution is None else settings.resolution
+        if resolution > np.ptp(values):
+            raise InputError(f"The resolution, {resolution:g}, is wider than the whole range of {target}.")
+        single = settings.uncertainty == "none"
+        forms = tuple(Form.of(n, values, knee, resolution, settings.components) for n in names[: 1 if single else None])
+        settings = settings.replace(
+            likelihood=forms[0].name if single else name,
+            test_from=periods.test_from(index),
+            predictors=columns or ("none",),
+            season=any(feature.is_cycle for feature in features),
+            restarts=settings.restarts or (20 if len(values) < _SMALL_TABLE else 10),
+            calibrate=settings.calibrate and not single,
+            resolution=resolution,
+        )
+        return cls(settings, tuple(features), scalings, forms, inputs, values, (*notes, *missing))
+
+
+def _check_target(values: Array, target: str, causes: list[str]) -> None:
+    if len(values) < LEAST_ROWS:
+        shortfall = f"The fitting period has {len(values)} usable rows of {target}, and needs {LEAST_ROWS}."
+        raise InputError(" ".join([shortfall, *causes]))
+    if np.ptp(values) == 0:
+        raise InputError(f"{target} is always {values[0]:g} in the fitting period, so there is nothing to learn.")
+    amounts = values[values != 0]
+    if len(amounts) < _LEAST_WET:
+        raise InputError(f"{target} differs from zero on {len(amounts)} fitting rows, and needs to on {_LEAST_WET}.")
+    if np.ptp(amounts) == 0:
+        raise InputError(f"{target} is only ever 0 or {amounts[0]:g}. Raingate predicts amounts, not categories.")

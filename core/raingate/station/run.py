@@ -1,0 +1,245 @@
+"""A finished station fit."""
+
+import json
+import math
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+
+from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.numerics.arrays import Array
+from raingate.prediction.prediction import Prediction
+from raingate.runs.periods import FITTING, split
+from raingate.runs.run import Run
+from raingate.station.features import Feature, evaluate, find_column
+from raingate.station.forms import Form
+from raingate.station.model import Committee, Model
+from raingate.station.network import BIAS, Shape
+from raingate.station.posterior import TRACES
+from raingate.station.predictors import Scaling
+from raingate.station.problem import missing_note, observations
+from raingate.station.scenario import Novelty, align
+from raingate.station.settings import MAX_COMPONENTS, StationSettings
+
+NEW = "new"  # the period of rows from another file
+_MOST_RHAT, _LEAST_ESS = 1.05, 100
+_VERDICTS = {
+    "settled": "Training converged: the networks had stopped improving.",
+    "unsettled": "The networks were still improving when training ended. Train for longer, or use fewer hidden units.",
+    "stopped": "Training was stopped early, so the model may be poorer, and its error bars less exact, than they could be.",
+}
+
+
+class StationRun(Run):
+    """``histories`` and ``traces`` are as in the live snapshots, the traces without their warm-up."""
+
+    settings: StationSettings
+
+    def __init__(
+        self,
+        record: Record,
+        settings: StationSettings,
+        model: Model,
+        outcome: str,
+        notes: tuple[str, ...],
+        histories: dict[str, Array],
+        traces: dict[str, Array],
+    ) -> None:
+        self.record, self.settings, self.model, self.notes = record, settings, model, notes
+        self.outcome, self.histories = outcome, histories
+        self.traces = {name: trace for name, trace in traces.items() if trace.shape[1] >= 8}
+        self.converged, self.verdict = outcome == "settled", _VERDICTS[outcome]
+        self.rhat_max, self.ess_min = _mixing(self.traces)
+        if self.rhat_max is not None and self.ess_min is not None and outcome != "stopped":
+            self.converged = self.rhat_max <= _MOST_RHAT and self.ess_min >= _LEAST_ESS
+            figures = f"R-hat is at most {self.rhat_max:.3f}, with at least {self.ess_min:.0f} effective draws"
+            self.verdict = (
+                f"The chains agree on the predictions: {figures}."
+                if self.converged
+                else f"The chains do not yet agree: {figures}. Sample for longer, or use the ensemble."
+            )
+
+    @property
+    def title(self) -> str:
+        forms = " + ".join(committee.form.likelihood.title for committee in self.model.used)
+        return f"{forms} network" + ("s" if len(self.model.member_weights) > 1 else "")
+
+    def methods(self) -> list[str]:
+        settings, labels = self.settings, ", ".join(feature.label for feature in self.model.features)
+        sentences = [
+            f"{settings.target} was predicted from {labels}, using {len(self.fitted_table):,} rows.",
+            f"Each network began with {settings.hidden_units} tanh units and direct links from the predictors, and was "
+            "pruned under a Laplace prior with its scales integrated out (Cawley, Haylock and Dorling, 2006).",
+            f"Of {settings.restarts} restarts, the one with the lowest penalised loss was kept."
+            if settings.uncertainty == "none"
+            else f"Each likelihood had {settings.restarts} restarts, each fitted without one fold of unbroken stretches.",
+        ]
+        if settings.calibrate:
+            sentences.append("The prior's strength and the width of the error bars were set from out-of-fold rows.")
+        if len(self.model.committees) > 1:
+            shares = ", ".join(f"{c.form.likelihood.title} {c.share:.0%}" for c in self.model.committees)
+            sentences.append(f"The likelihoods were stacked by their out-of-fold density: {shares}.")
+        if self.traces:
+            sentences.append("The best network's surviving weights were then sampled by Hamiltonian Monte Carlo.")
+        return [*sentences, *self.notes]
+
+    @cached_property
+    def table(self) -> Array:
+        """The predictors on every row of the run's record, (T, features)."""
+        return evaluate(self.model.features, self.record)
+
+    @cached_property
+    def periods(self) -> Array:
+        observed = observations(self.record, self.settings.target)
+        return split(self.record.frame.index, observed, self.settings.test_from).labels
+
+    @cached_property
+    def fitted_rows(self) -> Array:
+        observed = ~np.isnan(observations(self.record, self.settings.target))
+        return np.flatnonzero((self.periods == FITTING) & observed & ~np.isnan(self.table).any(axis=1))
+
+    @property
+    def fitted_table(self) -> Array:
+        return self.table[self.fitted_rows]
+
+    def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
+        """The one scenario option is ``historical``: the past run of the model that made ``record``, as a Record."""
+        target, own = self.settings.target, record is None
+        table = self._table(record, **scenario)
+        record = record or self.record
+        try:
+            observed = observations(record, find_column(record, target))
+        except InputError:
+            observed = np.full(len(table), np.nan)
+        prediction = Prediction(
+            index=record.frame.index,
+            observed=observed,
+            period=self.periods if own else np.full(len(table), NEW, object),
+            name=target,
+            unit=self.record.columns[target].unit,
+            members=self.model.members(table),
+            weights=self.model.member_weights,
+            resolution=self.settings.resolution or 0.0,
+            split_ties=True,
+        )
+        return prediction.with_persistence() if own else replace(prediction, persistence=self.prediction.persistence)
+
+    def novelty(self, record: Record, historical: Record | None = None) -> Novelty:
+        """How far a new record's predictors lie outside the fitted range."""
+        return Novelty.of(self._table(record, historical), record.frame.index, self.fitted_table, self.model.features)
+
+    def notes_on(self, record: Record, **scenario: Any) -> list[str]:
+        """What to tell someone who predicts from this record."""
+        missing = missing_note(self.model.features, self._table(record, **scenario))
+        return [*missing, str(self.novelty(record, **scenario))]
+
+    def _table(self, record: Record | None, historical: Record | None = None, **others: Any) -> Array:
+        if others:
+            raise InputError(f"The option {next(iter(others))!r} does not apply to a station run.")
+        if record is None:
+            if historical is not None:
+                raise InputError("A historical run standardises a new file of predictors: give that file too.")
+            return self.table
+        fitted = replace(self.record, frame=self.record.frame[self.periods == FITTING])
+        table = evaluate(
+            self.model.features, align(record, fitted, self.model.features, self.settings.target, historical)
+        )
+        if np.isnan(table).any(axis=1).all():
+            raise InputError(" ".join(["No row can be predicted.", *missing_note(self.model.features, table)]))
+        return table
+
+    def figures(self) -> dict[str, Any]:
+        fitted = self.prediction.take(self.fitted_rows)
+        totals = [member.log_density(fitted.observed).sum() for member in fitted.members]
+        return {
+            "rhat_max": self.rhat_max,
+            "ess_min": self.ess_min,
+            "mean_log_likelihood": float(self.model.member_weights @ totals),
+            "rows_fitted": len(self.fitted_rows),
+            "rows_missing_predictors": int(np.isnan(self.table).any(axis=1).sum()),
+            "likelihoods": {committee.form.name: _about(committee) for committee in self.model.committees},
+            "notes": list(self.notes),
+        }
+
+    def to_groups(self) -> dict[str, xr.Dataset]:
+        model, networks, posterior = self.model, {}, {}
+        about = {
+            "outcome": self.outcome,
+            "notes": self.notes,
+            "features": [asdict(feature) for feature in model.features],
+            "scalings": [asdict(scaling) for scaling in model.scalings],
+            "committees": [
+                {name: getattr(c, name) for name in _NUMBERS} | {"form": asdict(c.form)} for c in model.committees
+            ],
+        }
+        for committee in model.committees:
+            name = committee.form.name
+            arrays = {"weights": committee.weights, "limits": committee.limits, "history": self.histories[name]}
+            for what, array in (arrays | ({"traces": self.traces[name]} if name in self.traces else {})).items():
+                networks[f"{name}_{what}"] = ([f"{name}_{what}_{axis}" for axis in range(np.ndim(array))], array)
+        if self.traces:
+            draws = min(trace.shape[1] for trace in self.traces.values())
+            for name, trace in self.traces.items():
+                posterior |= {
+                    f"{name}_{what}": (("chain", "draw"), trace[:, :draws, i]) for i, what in enumerate(TRACES)
+                }
+        else:
+            posterior = {
+                f"{c.form.name}_weights": (("chain", "draw", f"{c.form.name}_weight"), c.weights[None])
+                for c in model.used
+            }
+        return {
+            "networks": xr.Dataset(networks, attrs={"about": json.dumps(about)}),
+            "posterior": xr.Dataset(posterior),
+        }
+
+    @classmethod
+    def from_groups(cls, record: Record, settings: Any, groups: dict[str, xr.Dataset]) -> Self:
+        about = json.loads(groups["networks"].attrs["about"])
+        arrays = {str(name): array.to_numpy() for name, array in groups["networks"].items()}
+        features = tuple(Feature(**feature) for feature in about["features"])
+        committees = []
+        for entry in about["committees"]:
+            form = Form(**entry.pop("form"))
+            shape = Shape(len(features), settings.hidden_units, form.outputs)
+            weights, limits = (
+                np.ascontiguousarray(arrays[f"{form.name}_weights"], np.float64),
+                arrays[f"{form.name}_limits"],
+            )
+            if weights.shape[1:] != (shape.size,) or form.components > MAX_COMPONENTS:  # kernels do not check bounds
+                raise ValueError("The weights do not fit the network.")
+            committees.append(Committee(form=form, shape=shape, weights=weights, limits=limits, **entry))
+        model = Model(features, tuple(Scaling(**scaling) for scaling in about["scalings"]), tuple(committees))
+        names = [committee.form.name for committee in committees]
+        histories = {name: arrays[f"{name}_history"] for name in names}
+        traces = {name: arrays[f"{name}_traces"] for name in names if f"{name}_traces" in arrays}
+        return cls(record, settings, model, about["outcome"], tuple(about["notes"]), histories, traces)
+
+
+_NUMBERS = ("share", "strength", "widening", "out_of_fold")
+
+
+def _about(committee: Committee) -> dict[str, Any]:
+    pruned = committee.shape.classes() != BIAS
+    return {
+        "share": committee.share,
+        "out_of_fold_nlpd": committee.out_of_fold,
+        "prior_strength": committee.strength,
+        "spread_factor": math.exp(committee.widening),
+        "weights": int(pruned.sum()),
+        "surviving_weights": float((committee.weights[:, pruned] != 0).sum(axis=1).mean()),
+    }
+
+
+def _mixing(traces: dict[str, Array]) -> tuple[float | None, float | None]:
+    """The worst R-hat and bulk effective size. Weights can swap roles, so the traces are of what they predict."""
+    if not traces:
+        return None, None
+    from arviz_stats.base import array_stats
+
+    series = [trace[..., i] for trace in traces.values() for i in range(len(TRACES))]
+    return max(float(array_stats.rhat(s)) for s in series), min(float(array_stats.ess(s)) for s in series)
