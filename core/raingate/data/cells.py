@@ -20,7 +20,9 @@ _DATE = re.compile(
     r"|\d{4}年\d\d?月\d\d?日",
     re.I,
 )
-_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'\xa0\u202f]*(?:e[-+]?\d+)?(?: ?(?:mm|in|°[cf]|%)| [^\d\s]\S{0,7})?", re.I)
+_NUMBER = re.compile(
+    r"[-+−(]?[.,]?\d[\d.,'\xa0\u202f]*[-)]?(?:e[-+]?\d+)?(?: ?(?:mm|in|°[cf]|%)| [^\d\s]\S{0,7})?", re.I
+)
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", re.I)
 # 1,234 and 1.234 could hold either a decimal mark or a thousands mark. These patterns cannot.
 DECIMAL_COMMA = r"[-+−]?(?:(?![1-9]\d{0,2},\d{3}$)\d*|\d{1,3}(?:[. \xa0\u202f]\d{3})+),\d+(?:[eE][-+]?\d+)?"

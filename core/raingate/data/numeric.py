@@ -32,6 +32,7 @@ MISSING_CODES: tuple[float, ...] = (
 )
 MISSING_CODES += (-99999, -999999, -32767, -32768, 999.9, 9999, 9999.9, 99999, 999999, 1e20, -1e20)
 _WORDS = {"t": "0", "tr": "0", "trace": "0", "true": "1", "false": "0"}
+_ACCOUNTING = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")  # negatives as (1.5) or 1.5-
 _VALUE = re.compile(r"([-+]?[.,]?\d(?:[\d.,']| \d{3})*(?:[eE][-+]?\d+)?) ?(\D.*)?")
 
 
@@ -60,7 +61,8 @@ def _from_text(table: Table, name: str, missing: Sequence[str]) -> Array | None:
     cells = [unicodedata.normalize("NFKC", cell[:60]).replace("−", "-") for cell in distinct.tolist()]
     absent = MISSING_WORDS | {word.lower() for word in missing}
     blank = np.array([cell.lower() in absent for cell in cells])
-    found = [_VALUE.fullmatch(_WORDS.get(cell.lower(), cell)) for cell in cells]
+    spelt = (_ACCOUNTING.sub(r"-\1\2", cell) if cell.endswith((")", "-")) else cell for cell in cells)
+    found = [_VALUE.fullmatch(_WORDS.get(cell.lower(), cell)) for cell in spelt]
     suffixes = {match[2] for match in found if match and match[2]}
     unit = suffixes.pop() if len(suffixes) == 1 and looks_like_unit(min(suffixes)) else None
     digits = [match[1] if match and match[2] in (None, unit) else "" for match in found]

@@ -15,7 +15,7 @@ def flag(option: str, value: object = None, key: str | None = None) -> str:
     entry = _FIELDS[option]
     name = entry.metadata["flag"] or "--" + option.replace("_", "-")
     if entry.metadata["metavar"] is None:
-        return name
+        return f"--no-{name[2:]}" if value is False else name
     text = entry.metadata["metavar"].split("=")[-1] if value is None else str(value)
     text = text if key is None else f"{key}={text}"
     return f'{name} "{text}"' if any(mark in text for mark in " ()[]<>&|;*") else f"{name} {text}"

@@ -14,7 +14,7 @@ from raingate.data.record import Column, Record
 from raingate.data.remedies import apply_remedies
 from raingate.data.roles import evident_unit
 from raingate.data.series import open_table, to_series
-from raingate.data.sources import Source, Upload, load
+from raingate.data.sources import Source, load
 from raingate.data.steps import step_name, step_seconds, to_days
 from raingate.data.table import Table, named
 from raingate.data.units import DAY, DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
@@ -143,12 +143,6 @@ def _trim_to_forcing(table: Table, roles: dict[str, str]) -> None:
     table.frame = kept
 
 
-def _demo_table(record: Record) -> Table:
-    roles = {name: (column.role, 0) for name, column in record.columns.items() if column.role != "other"}
-    units = {name: column.unit for name, column in record.columns.items()}
-    return Table(record.name, record.frame, units=units, roles=roles, area=record.area, latitude=record.latitude)
-
-
 def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions) -> Record:
     for table in tables:
         _apply_answers(table, options)
@@ -191,18 +185,28 @@ def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions
     )
 
 
-def read(paths: Source | Iterable[Source], **options: Any) -> Record:
-    """Read one file or several as a record. The options are the fields of `ReadOptions`.
+def _amend(record: Record, options: ReadOptions) -> Record:
+    """Apply options to a demo or a run's record, as if it were a file in standard units."""
+    if options.replace(daily=options.daily or None) == ReadOptions():
+        return record
+    table = Table(record.name, record.frame.copy(), notes=list(record.notes), calendar=record.calendar)
+    table.area, table.latitude = record.area, record.latitude
+    table.roles = {name: (column.role, 0) for name, column in record.columns.items() if column.role != "other"}
+    table.units = {name: column.unit for name, column in record.columns.items()}
+    return replace(_assemble([table], [], options), name=record.name, credit=record.credit)
+
+
+def read(paths: Source | Iterable[Source] | Record, **options: Any) -> Record:
+    """Read one file or several as a record, or amend a record. The options are the fields of `ReadOptions`.
 
     Raises `Question` if the files cannot be read without an answer, and `InputError` if they cannot be read at all.
     """
-    sources = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     settings = ReadOptions.from_dict(options)
-    if len(sources) == 1 and not isinstance(sources[0], Upload) and str(sources[0]).startswith(DEMO_PREFIX):
+    if isinstance(paths, Record):
+        return _amend(paths, settings)
+    sources = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if len(sources) == 1 and str(sources[0]).startswith(DEMO_PREFIX):
         from raingate.data.demos import demo  # which imports the models behind the synthetic records
 
-        bundled = demo(str(sources[0]).removeprefix(DEMO_PREFIX))
-        if settings.replace(daily=None) == ReadOptions():
-            return bundled
-        return replace(_assemble([_demo_table(bundled)], [], settings), name=bundled.name, credit=bundled.credit)
+        return _amend(demo(str(sources[0]).removeprefix(DEMO_PREFIX)), settings)
     return _assemble(*_tables(sources, settings), settings)
