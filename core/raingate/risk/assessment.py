@@ -1,8 +1,7 @@
 """Turn a run into a distribution of losses, by Monte Carlo."""
 
 import time
-from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,8 @@ from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.timeline import Timeline
-from raingate.risk.damage import damage_from, read_damage
+from raingate.risk.damage import damage_from
+from raingate.risk.damage_table import read_damage
 from raingate.risk.events import charge_events, roll
 from raingate.risk.hazard import YEAR, Windows, find_threshold, hazard_name, hazard_unit, windows_of
 from raingate.risk.results import Assessment, History
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from raingate.runs.run import Run
 
 MAX_VALUES = 200_000_000_000  # series × rows × effort: several minutes of work
-_FIRST_VALUES, _MOST_VALUES, _MOST_SERIES = 12e6, 150e6, 262_144  # in a round
+_FIRST_VALUES, _GRADUAL_VALUES, _MOST_VALUES = 12e6, 70e6, 1e9  # in a round
+_FEWEST_SERIES, _MOST_SERIES = 256, 262_144
 
 
 def loss(
@@ -53,8 +54,12 @@ def loss_settings(options: Mapping[str, Any]) -> LossSettings:
     return LossSettings.from_dict({**options, **table})
 
 
-def assess(source: Source, settings: LossSettings) -> Assessment:
-    return deque(refine(source, settings, gradually=False), maxlen=1)[0]
+def assess(source: Source, settings: LossSettings, progress: Callable[[float], object] | None = None) -> Assessment:
+    """``progress`` hears the share that is done."""
+    for assessment in refine(source, settings, gradually=False):
+        if progress:
+            progress(len(assessment.totals) / settings.series)
+    return assessment
 
 
 def refine(source: Source, settings: LossSettings, gradually: bool = True) -> Iterator[Assessment]:
@@ -82,9 +87,10 @@ def refine(source: Source, settings: LossSettings, gradually: bool = True) -> It
     observed = history(prediction.observed) if compared and not source.hypothetical else None
     mean_only, done = history(prediction.mean() * source.scale), 0
     while done < settings.series:
-        size = _MOST_SERIES
-        if gradually and source.keeps_tables:
-            size = min(max(int(min(_FIRST_VALUES + 3 * done * cost, _MOST_VALUES) / cost), 256), size)
+        values = min(_FIRST_VALUES + 3 * done * cost, _GRADUAL_VALUES) if gradually else _MOST_VALUES
+        size = min(max(int(values / cost), _FEWEST_SERIES), _MOST_SERIES)
+        if not source.keeps_tables:  # each round rebuilds them, so have few
+            size = _MOST_SERIES if done or not gradually else size
         batch = range(done, done := min(done + size, settings.series))
         source.run(batch, settings.seed, consume, settings.persistence)
         draws = source.draws_of(np.arange(min(done, len(tally.annual.sample))), settings.seed)

@@ -1,16 +1,13 @@
 """What an event costs."""
 
 import math
-import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import inline
 from raingate.risk.settings import LossSettings
-
-_UNIT_IN_HEADER = re.compile(r"[(\[]\s*(.+?)\s*[)\]]|[\s_](mm|cm|m|in|inch|inches|ft|cfs|cumecs|m3/?s)$", re.IGNORECASE)
 
 
 class Damage(NamedTuple):
@@ -49,12 +46,3 @@ def damage_from(settings: LossSettings, threshold: float) -> Damage:
     excess = (threshold - levels) if settings.below else (levels - threshold)
     knots = np.append(0.0, excess[excess > 0])
     return Damage(knots, np.interp(knots, excess, losses), 0.0, *terms)
-
-
-def read_damage(source: Any) -> dict[str, Any]:
-    """The settings given by a table of levels and losses: a `Path`, an `Upload` or pasted text."""
-    from raingate.data.numeric import read_numbers
-
-    table = read_numbers(source, columns=2)
-    unit = _UNIT_IN_HEADER.search(str(table.columns[0]))
-    return {"damage": tuple(table.to_numpy().ravel()), "damage_unit": (unit[1] or unit[2]) if unit else ""}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from raingate.data.units import parse_unit
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
@@ -81,12 +82,15 @@ def hazard_unit(unit: str, settings: LossSettings) -> str:
 
 def hazard_name(name: str, settings: LossSettings) -> str:
     """As in "3-day total of rain"."""
-    return f"{settings.window:g}-day {STATISTICS[settings.statistic]} of {name}"
+    span = "daily" if settings.window == 1 else f"{settings.window:g}-day"
+    return f"{span} {STATISTICS[settings.statistic]} of {'flow' if name == 'Flow' else name}"
 
 
 def _spelling(unit: str) -> str:
+    if known := parse_unit(unit):
+        return known.label
     plain = unit.casefold().translate(str.maketrans("³µμ", "3uu"))
-    return re.sub(r"[\s°^]|deg(rees?)?|(?<=/d)ay", "", plain)
+    return re.sub(r"[\s^]", "", plain)
 
 
 def _check_unit(given: str, what: str, record_unit: str, settings: LossSettings) -> None:

@@ -1,7 +1,9 @@
 """Options and scenarios side by side. Each shares the baseline's random numbers, so differences are sharp."""
 
 import math
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,14 +23,19 @@ if TYPE_CHECKING:
 BASELINE, MAX_OPTIONS = "Baseline", 12
 
 
+def _cost(given: Any) -> float:
+    if not 0 <= (cost := float(pd.to_numeric(str(given), errors="coerce"))) <= MAX_MONEY:
+        raise InputError(f"An option's cost must be a number from 0 to {MAX_MONEY:g}, not {given}.")
+    return cost
+
+
 def difference(option: Assessment, baseline: Assessment, cost: float = 0.0) -> dict[str, float]:
     """An option's yearly benefit, the loss it avoids, against its yearly ``cost``.
 
     ``benefit_se`` is the Monte Carlo error of the expected benefit. ``benefit_q05`` and ``benefit_q95`` bound
     the average yearly benefit over one period like the record, and ``chance_pays`` is how often it beats the cost.
     """
-    if not 0 <= cost <= MAX_MONEY:
-        raise InputError(f"An option's cost must be from 0 to {MAX_MONEY:g}, not {cost:g}.")
+    cost = _cost(cost)
     if (option.settings.seed, len(option.totals)) != (baseline.settings.seed, len(baseline.totals)):
         raise InputError("An option must have the baseline's seed and number of series.")
     benefits = baseline.totals / baseline.years - option.totals / option.years
@@ -64,6 +71,7 @@ def compare_options(
     *,
     rain: "Run | None" = None,
     scenario: Mapping[str, Any] | None = None,
+    progress: Callable[[float], object] = lambda share: None,
     **options: Any,
 ) -> tuple[Assessment, pd.DataFrame]:
     """The baseline, as `loss` gives it, and a table with a row of `difference` for each named alternative.
@@ -77,12 +85,16 @@ def compare_options(
         name: loss_settings(changed(options, {key: value for key, value in changes.items() if key not in extras}))
         for name, changes in alternatives.items()
     }
-    source = open_source(model, settings, record, rain, **(scenario or {}))
-    baseline, differences = assess(source, settings), {}
+    costs = {name: _cost(changes.get("cost", 0.0)) for name, changes in alternatives.items()}
+    differences: dict[str, dict[str, float]] = {}
+    began, source = time.perf_counter(), open_source(model, settings, record, rain, **(scenario or {}))
+    baseline = assess(source, settings, lambda share: progress(share / (1 + len(own))))
+    baseline = replace(baseline, seconds=time.perf_counter() - began)
     for name, changes in alternatives.items():
         other = source
         if source_key(own[name]) != source_key(settings) or {"record", "scenario"} & set(changes):
             other_scenario = changes.get("scenario", scenario) or {}
             other = open_source(model, own[name], changes.get("record", record), rain, **other_scenario)
-        differences[name] = difference(assess(other, own[name]), baseline, changes.get("cost", 0.0))
+        option = assess(other, own[name], lambda share: progress((1 + len(differences) + share) / (1 + len(own))))
+        differences[name] = difference(option, baseline, costs[name])
     return baseline, side_by_side(baseline, differences)

@@ -111,6 +111,11 @@ class Assessment:
             table[f"{name}_q05"], table[f"{name}_q95"] = losses.parameter_range(1 - 1 / periods)
         return table.assign(beyond_record=periods > self.supported_years)
 
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        """`exceedance`, in fine steps out to 1,000 years."""
+        return self.exceedance(np.unique([*np.geomspace(1.1, 1000, 60).round(2), *RETURN_PERIODS]))
+
     def events(self) -> pd.DataFrame:
         """The observed events: the day each peaked, its level and its loss."""
         history = self.observed or self.mean_only

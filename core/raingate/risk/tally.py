@@ -56,9 +56,11 @@ class YearlyLosses:
         quantiles = np.array([losses[(probabilities * len(losses)).astype(int)] for losses in own])
         return np.quantile(quantiles, [0.05, 0.95], axis=0, weights=sizes, method="inverted_cdf")
 
+    @cached_property
     def rank_range(self) -> Array:
         """The 5% and 95% points, across series, of the worst year, the second worst and so on."""
-        return np.quantile(np.sort(self.sample[:10_000])[:, ::-1], [0.05, 0.95], axis=0)
+        ranked = np.sort(self.sample[:10_000])[:, ::-1]
+        return np.quantile(ranked, [0.05, 0.95], axis=0) if ranked.size else np.zeros((2, 0))
 
 
 class _Bins:

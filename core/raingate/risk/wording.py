@@ -60,7 +60,7 @@ def headlines(assessment: Assessment) -> list[str]:
     if not a.expected_annual:
         return [*sentences, "No loss is expected."]
     sentences.append(f"Expect to lose {money(a.expected_annual, currency)} a year on average.")
-    if len(table := a.exceedance()):
+    if len(table := a.curve[a.curve["return_period"].isin(RETURN_PERIODS)]):
         sentences[-1] += f" The chance of a year with no loss is {chance(a.chance_of_no_loss)}."
         supported = table[~table["beyond_record"] & (table["annual"] > 0)]
         if len(supported):
@@ -98,7 +98,10 @@ def cautions(assessment: Assessment) -> list[str]:
 
 def return_period_table(assessment: Assessment) -> pd.DataFrame:
     """The exceedance table as text."""
-    currency, table = assessment.settings.currency, assessment.exceedance(RETURN_PERIODS)
+    currency, table = (
+        assessment.settings.currency,
+        assessment.curve[assessment.curve["return_period"].isin(RETURN_PERIODS)],
+    )
     rows = [
         (
             f"1 in {row.return_period:.0f} years" + (" (beyond the record)" if row.beyond_record else ""),

@@ -1,0 +1,104 @@
+"""``raingate loss``."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import raingate
+from raingate.errors import InputError
+from raingate.risk.settings import LossSettings
+from raingate_dashboard.cli.fit import read_options
+from raingate_dashboard.cli.flags import with_options
+from raingate_dashboard.cli.output import AsJson, print_json, print_table, progress_bar
+from raingate_dashboard.cli.predict import Historical, NewFiles, RunFile, new_inputs
+
+if TYPE_CHECKING:
+    from raingate.risk.results import Assessment
+    from raingate.runs.run import Run
+
+_OPTION_HELP = (
+    "An option or scenario to set beside the baseline, as in 'Higher levee: threshold=45 cost=0.3'. Change any loss "
+    "option, or give a yearly cost, file or historical. May be repeated."
+)
+
+
+@with_options("options", {"Hazard and loss": LossSettings})
+@read_options
+def command(
+    run_file: RunFile,
+    options: dict[str, Any],
+    reading: dict[str, Any],
+    files: NewFiles = None,
+    damage_table: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of levels and losses.")] = None,
+    rain: Annotated[
+        Path | None, typer.Option(metavar="RUN.nc", help="A station's rain run, to drive a catchment.")
+    ] = None,
+    option: Annotated[list[str] | None, typer.Option(metavar="'NAME: A=B ...'", help=_OPTION_HELP)] = None,
+    historical: Historical = None,
+    out: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write the exceedance curves here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate the losses from floods, heat, pollution or low flow, with their return periods."""
+    from raingate.data.export import write_table
+    from raingate.risk import wording
+    from raingate.risk.assessment import loss_settings
+    from raingate.risk.options import compare_options
+    from raingate.runs.file import check_writable
+
+    options |= {"damage": damage_table} if damage_table else {}
+    currency = loss_settings(options).currency
+    run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
+    alternatives = dict(_alternative(text, rain_run or run, reading) for text in option or ())
+    if len(alternatives) < len(option or ()):
+        raise InputError("Two options have the same name.")
+    if out:
+        check_writable(
+            out, [str(path) for path in (run_file, rain, damage_table, *(files or ()), *(historical or ())) if path]
+        )
+    record, scenario = new_inputs(rain_run or run, files, historical, reading if files or not alternatives else {})
+    with progress_bar("Simulating") as update:
+        baseline, table = compare_options(
+            run, alternatives, record, rain=rain_run, scenario=scenario, progress=update, **options
+        )
+    if out:
+        write_table(baseline.curve, out)
+    compared = table.iloc[1:].to_dict("index")
+    if as_json:
+        print_json(baseline.summary() | {"options": compared, "headlines": wording.headlines(baseline)})
+    else:
+        _describe(baseline)
+        for name, row in compared.items():
+            print(f"\n{wording.option_sentence(name, row, currency)}")
+
+
+def _alternative(text: str, run: "Run", reading: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    name, _, rest = text.partition(":")
+    before, *words = re.split(r"(?:^|[\s,;]+)([a-z_-]+)=", rest.strip())
+    if before or not words or not name.strip():
+        raise InputError(f"{text!r} is not an option. Write it as in 'Higher levee: threshold=45 cost=0.3'.")
+    aliases = {"from": "start"}
+    changes: dict[str, Any] = {
+        aliases.get(key, key.replace("-", "_")): {"true": True, "false": False, "none": None}.get(value.lower(), value)
+        for key, value in zip(words[::2], words[1::2], strict=True)
+    }
+    if "damage_table" in changes:
+        changes["damage"] = Path(str(changes.pop("damage_table")))
+    if "file" in changes:
+        historical = [str(changes.pop("historical"))] if "historical" in changes else None
+        changes["record"], changes["scenario"] = new_inputs(run, [str(changes.pop("file"))], historical, reading)
+    return name.strip(), changes
+
+
+def _describe(assessment: "Assessment") -> None:
+    from raingate.risk import wording
+
+    print(*wording.headlines(assessment), "", sep="\n")
+    if len(table := wording.return_period_table(assessment)):
+        print_table(list(table), table.itertuples(index=False))
+    error = wording.money(assessment.expected_annual_se, assessment.settings.currency, 2)
+    print(
+        f"\n{len(assessment.totals):,} series in {assessment.seconds:.1f} s. The average's Monte Carlo error is {error}."
+    )
+    print(*wording.cautions(assessment), sep="\n")

@@ -1,0 +1,87 @@
+"""``raingate predict``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import raingate
+from raingate.errors import InputError
+from raingate_dashboard.cli.fit import read_options, read_record
+from raingate_dashboard.cli.output import AsJson, print_json
+
+if TYPE_CHECKING:
+    from raingate.data.record import Record
+    from raingate.runs.run import Run
+
+RunFile = Annotated[Path, typer.Argument(metavar="RUN.nc", help="A run saved by raingate fit.")]
+NewFiles = Annotated[
+    list[str] | None, typer.Argument(metavar="[FILE...]", help="New forcing or predictors. Default: the run's own.")
+]
+Historical = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="Stations: the past run of the climate model that made FILE, to standardise by."),
+]
+
+
+@read_options
+def command(
+    run_file: RunFile,
+    out: Annotated[Path, typer.Option(metavar="OUT.csv", help="Where to write the table: .csv or .xlsx.")],
+    reading: dict[str, Any],
+    files: NewFiles = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="DATE", help="The first day to write.")] = None,
+    draws: Annotated[int, typer.Option(help="How many coherent series to add.")] = 0,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same draws.")] = 0,
+    rain_scale: Annotated[float, typer.Option(help="Catchments: multiply rain by this.")] = 1.0,
+    pet_scale: Annotated[float, typer.Option(help="Catchments: multiply PET by this.")] = 1.0,
+    historical: Historical = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write each day's predictive mean, quantiles and log density and, if asked, coherent series."""
+    from raingate.data.export import write_table
+    from raingate.runs.file import check_writable
+    from raingate.runs.periods import WARM_UP, row_label
+
+    check_writable(out, inputs=[str(run_file), *(files or ()), *(historical or ())])
+    run = raingate.load(run_file)
+    record, scenario = new_inputs(run, files, historical, reading)
+    if (rain_scale, pet_scale) != (1, 1):
+        if run.settings.kind != "catchment":
+            raise InputError("Only a catchment's rain and PET can be scaled. For a station, give new predictors.")
+        scenario |= {"rain_scale": rain_scale, "pet_scale": pet_scale}
+    prediction = run.predict(record, **scenario) if record or scenario else run.prediction
+    prediction = prediction if start is None else prediction.since(start)
+    table = prediction.to_frame(draws, seed)
+    write_table(table, out)
+    if warming := int((prediction.period == WARM_UP).sum()):
+        print(f"The first {warming:,} days only fill the model's stores. Do not rely on them.", file=sys.stderr)
+    if blank := int(table["mean"].isna().sum()):
+        print(f"{blank:,} rows lack a predictor, and have no prediction.", file=sys.stderr)
+    first, last = row_label(table.index, 0), row_label(table.index, -1)
+    if as_json:
+        scores = prediction.scores() if len(prediction.scored()) else None
+        print_json({"out": str(out), "rows": len(table), "first": first, "last": last, "scores": scores})
+    else:
+        print(f"Wrote {len(table):,} rows, {first} to {last}, to {out}")
+
+
+def new_inputs(
+    run: "Run", files: list[str] | None, historical: list[str] | None, reading: dict[str, Any]
+) -> tuple["Record | None", dict[str, Any]]:
+    """The record and scenario for `Run.predict`. Says on stderr how unfamiliar a station's new predictors are."""
+    from raingate.station.run import StationRun
+
+    if not files:
+        if historical or reading:
+            raise InputError("--historical and the options for reading files apply only when a FILE is given.")
+        return None, {}
+    if historical and not isinstance(run, StationRun):
+        raise InputError("--historical applies only to a station's predictors.")
+    known = {name: value for name in ("area", "latitude") if (value := getattr(run.record, name)) is not None}
+    record = read_record(files, known | reading, run.settings.kind)
+    scenario = {"historical": read_record(historical, reading, run.settings.kind)} if historical else {}
+    if isinstance(run, StationRun):
+        print(run.novelty(record, **scenario), file=sys.stderr)
+    return record, scenario

@@ -1,0 +1,223 @@
+"""The Risk page's questions: the hazard, the loss and the simulation."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from raingate.data import sources
+from raingate.errors import InputError
+from raingate.risk.damage_table import read_damage
+from raingate.risk.settings import STATISTICS, LossSettings
+from raingate.risk.suggestion import suggested_options
+from raingate.risk.wording import rounded
+from raingate_dashboard.pages.risk.simulation import Outcome, Request
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.transfer import Upload
+from raingate_dashboard.workspace import Workspace
+
+FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
+_CHOICE = {"size": "small", "variant": "outlined", "sizing_mode": "stretch_width", "margin": 0}
+_SWITCH = {"size": "small", "margin": 0}
+_FORMULA, _TABLE, _OWN_RAIN = "Fixed + rising", "Damage table", "The record's own rain"
+_MAX_TABLE_BYTES, _MAX_TABLE_CHARACTERS = 2_000_000, 60_000
+
+
+def pair(*fields: Any) -> pn.Column:
+    return grid(*fields, least=100, gap=10)
+
+
+class Controls(pn.viewable.Viewer):
+    """Calls ``changed`` whenever the visitor asks for something else."""
+
+    def __init__(self, workspace: Workspace, changed: Callable[[], object]) -> None:
+        super().__init__()
+        assert workspace.run is not None
+        run, self._changed, self._quiet = workspace.run, changed, False
+        start, test_from = suggested_options(run), run.settings.test_from
+        periods = {"The whole record": None} | ({} if test_from == "none" else {"The held-out period": test_from})
+        self._fields = {
+            "window": pmui.FloatInput(label="Days", value=start["window"], start=0, step=1, **FIELD),
+            "statistic": pmui.Select(
+                label="Measure",
+                options={word.title(): key for key, word in STATISTICS.items()},
+                value=start["statistic"],
+                **FIELD,
+            ),
+            "below": pmui.RadioButtonGroup(options={"Too high": False, "Too low": True}, value=False, **_CHOICE),
+            "fixed": pmui.FloatInput(label="Any event", value=start["fixed"], start=0, step=1000, **FIELD),
+            "rate": pmui.FloatInput(
+                label="Each unit past", value=start["rate"], start=0, step=start["rate"] / 10, **FIELD
+            ),
+            "deductible": pmui.FloatInput(label="Deductible", value=0, start=0, step=1000, **FIELD),
+            "cap": pmui.FloatInput(label="Cap (0: none)", value=0, start=0, step=1000, **FIELD),
+            "currency": pmui.TextInput(label="Currency", value="$", max_length=20, **FIELD),
+            "every_day": pmui.Switch(label="Charge every day of an event", **_SWITCH),
+            "start": pmui.Select(
+                label="Period", options={name: when or "" for name, when in periods.items()}, value="", **FIELD
+            ),
+            "persistence": pmui.Switch(label="Errors persist from day to day", value=True, **_SWITCH),
+            "series": pmui.Select(
+                label="Series", options={f"{10**k:,}": 10**k for k in (4, 5, 6)}, value=10**5, **FIELD
+            ),
+            "seed": pmui.IntInput(label="Seed", value=0, start=0, **FIELD),
+        }
+        self._slider = pmui.FloatSlider(show_value=False, size="small", sizing_mode="stretch_width", margin=(0, 8))
+        self._level = pmui.FloatInput(label="Threshold", **FIELD)
+        self._percentile = pmui.FloatInput(label="Percentile", value=99, start=0, end=100, step=0.1, **FIELD)
+        self._leader = self._percentile  # of the three, the one that was last set
+        self._unit, self._rate_note = text.Text(), text.Text()
+        self._kind = pmui.RadioButtonGroup(options=[_FORMULA, _TABLE], value=_FORMULA, **_CHOICE)
+        self._table = pmui.TextAreaInput(label="Level, loss", rows=5, max_length=_MAX_TABLE_CHARACTERS, **FIELD)
+        self._table_fault = ""
+        upload = Upload(self._use_table, _MAX_TABLE_BYTES, label="Upload a table", variant="outlined", size="small")
+        hint = "Type or paste a row for each level, then click outside. Past the last row, the loss stays the same."
+        self._forms = {
+            _FORMULA: stack(pair(self._fields["fixed"], self._fields["rate"]), self._rate_note, gap=6),
+            _TABLE: stack(self._table, text.note(hint), row(upload), gap=6, visible=False),
+        }
+        stations = [job for job in workspace.jobs if job.has_run and job.about.kind == "station"]
+        self._stations = {f"{number}. {job.about.name}": job for number, job in enumerate(stations, 1)}
+        chained = run.settings.kind == "catchment" and bool(stations)
+        self._rain = pmui.Select(
+            label="Rain", options=[_OWN_RAIN, *self._stations], value=_OWN_RAIN, visible=chained, **FIELD
+        )
+        for widget in (
+            *self._fields.values(),
+            self._slider,
+            self._level,
+            self._percentile,
+            self._kind,
+            self._table,
+            self._rain,
+        ):
+            widget.param.watch(self._edited, "value")
+
+    def request(self) -> Request:
+        """Raises `InputError` if the answers do not make sense."""
+        options = {name: widget.value for name, widget in self._fields.items()}
+        if None in (options["window"], self._leader.value):
+            raise InputError("Give the number of days, and a threshold.")
+        options |= {name: options[name] or None for name in ("cap", "start")}
+        options |= {name: options[name] or 0 for name in ("fixed", "rate", "deductible", "seed")}
+        if self._leader is not self._table:
+            options["threshold"] = f"{self._leader.value:.10g}" + "%" * (self._leader is self._percentile)
+        if self._kind.value == _TABLE:
+            if self._table_fault:
+                raise InputError(self._table_fault)
+            options |= {"fixed": None, "rate": None} | read_damage(f"{self._table.value}\n")
+        return Request(LossSettings(**options), self._stations.get(self._rain.value))
+
+    def reflect(self, outcome: Outcome) -> None:
+        """Show the threshold in the forms that the visitor did not use."""
+        assessment, levels = outcome.assessment, outcome.levels
+        if not outcome.first:
+            return
+        threshold, unit = assessment.threshold, assessment.unit or "unit"
+        with self._quietly():
+            if self._leader is not self._slider and len(levels):
+                self._slider.param.update(
+                    **_slider_range(levels, threshold, assessment.settings.below), value=threshold
+                )
+            if self._leader is not self._level:
+                self._level.param.update(value=float(f"{threshold:.4g}"), step=self._slider.step)
+            if self._leader is not self._percentile and len(levels):
+                self._percentile.value = round(
+                    100 * float(np.searchsorted(levels, threshold, "right")) / len(levels), 2
+                )
+        measured = f"In {assessment.unit}. " if assessment.unit else ""
+        self._unit.show(text.note(f"{measured}The percentile is of the fitting period."))
+        self._rate_note.show(
+            text.note(f"An event costs the first amount, plus the second for each {unit} past the threshold.")
+        )
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        self._quiet = True
+        try:
+            yield
+        finally:
+            self._quiet = False
+
+    def _edited(self, event: Any) -> None:
+        if self._quiet:
+            return
+        widget, fields = event.obj, self._fields
+        with self._quietly():
+            if widget in (self._slider, self._level, self._percentile):
+                self._leader = widget
+            elif widget is self._table:
+                self._leader, self._table_fault = widget, ""
+            elif widget is self._kind:
+                self._show_form()
+            elif widget is fields["below"]:
+                self._leader, self._percentile.value = self._percentile, round(100 - (self._percentile.value or 99), 2)
+            elif widget in (fields["window"], fields["statistic"]) and self._leader is not self._table:
+                self._leader = self._percentile  # as rare an event, on the new scale
+            elif widget is self._rain:
+                fields["start"].param.update(value="", disabled=widget.value != _OWN_RAIN)
+                fields["series"].value = 10**5 if widget.value == _OWN_RAIN else 10**4
+        self._changed()
+
+    def _show_form(self) -> None:
+        for kind, form in self._forms.items():
+            form.visible = kind == self._kind.value
+        if self._kind.value == _FORMULA:
+            self._leader = self._level if self._leader is self._table else self._leader
+        elif not self._table.value:  # start from the curve on show
+            step = (self._slider.end - self._slider.start) / 8 * (-1 if self._fields["below"].value else 1)
+            fixed, rate = (self._fields[name].value or 0 for name in ("fixed", "rate"))
+            rows = (
+                (float(f"{(self._level.value or 0) + k * step:.4g}"), fixed + rate * abs(k * step))
+                for k in (0, 1, 2, 4)
+            )
+            self._table.value = "\n".join(f"{level:g}, {rounded(loss).replace(',', '')}" for level, loss in rows)
+
+    def _use_table(self, files: dict[str, bytes]) -> None:
+        try:
+            table = read_damage(sources.Upload(*next(iter(files.items()))))
+        except InputError as error:
+            self._table_fault = str(error)
+        else:
+            header = [f"level ({table['damage_unit']}), loss"] if table["damage_unit"] else []
+            rows = [f"{level:.10g}, {loss:.15g}" for level, loss in np.reshape(table["damage"], (-1, 2))]
+            with self._quietly():
+                self._table.value, self._leader, self._table_fault = "\n".join(header + rows), self._table, ""
+        self._changed()
+
+    def __panel__(self) -> Any:
+        field = self._fields
+        return stack(
+            card(
+                "What does harm?",
+                field["below"],
+                pair(field["window"], field["statistic"]),
+                pair(self._level, self._percentile),
+                self._slider,
+                self._unit,
+            ),
+            card(
+                "What does it cost?",
+                self._kind,
+                *self._forms.values(),
+                pair(field["deductible"], field["cap"]),
+                field["currency"],
+                field["every_day"],
+                lead="The first amounts are only an example. Put in your own.",
+            ),
+            card("Simulation", self._rain, field["start"], pair(field["series"], field["seed"]), field["persistence"]),
+        )
+
+
+def _slider_range(levels: Any, threshold: float, below: bool) -> dict[str, float]:
+    """From the median to somewhat past the record, in round steps."""
+    middle, worst = float(np.median(levels)), float(levels[0] if below else levels[-1])
+    far = worst + 0.2 * (worst - middle)
+    low, high = min(middle, max(far, 0) if levels[0] >= 0 else far, threshold), max(middle, far, threshold)
+    step = 10.0 ** math.floor(math.log10((high - low or 1) / 150))
+    return {"start": math.floor(low / step) * step, "end": (math.ceil(high / step) + 1) * step, "step": step}

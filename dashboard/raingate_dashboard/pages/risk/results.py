@@ -1,0 +1,115 @@
+"""The Risk page's answers: headlines, figures and tables."""
+
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+
+from raingate.risk import wording
+from raingate.risk.results import Assessment
+from raingate_dashboard.pages.risk.simulation import Outcome
+from raingate_dashboard.plots.figures import pane
+from raingate_dashboard.plots.risk import EventSeries, ExceedanceCurve, LossCurve, LossHistogram
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.transfer import table_downloads
+
+_EXCEEDANCE_LEAD = (
+    "Shading is the 90% range from uncertain parameters. Grey bars hold nine in ten simulated records of this length."
+)
+
+
+def summary_tiles(assessment: Assessment) -> Markup:
+    a, currency = assessment, assessment.settings.currency
+    error = f"± {wording.money(1.96 * a.expected_annual_se, currency, 1)} from the simulation"
+    return text.tiles(
+        [
+            text.Tile("Expected yearly loss", wording.money(a.expected_annual, currency), error),
+            text.Tile(
+                "A year with no loss",
+                wording.chance(a.chance_of_no_loss),
+                f"{wording.rounded(a.events_per_year, 2)} events a year",
+            ),
+            text.Tile(
+                "Worst year in twenty", wording.money(a.annual.tail_mean(0.95), currency), "Average of the worst 5%"
+            ),
+            text.Tile("Mean-only model", wording.money(a.mean_only_annual, currency), "A year, ignoring uncertainty"),
+        ]
+    )
+
+
+class Results(pn.viewable.Viewer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._status, self._tiles, self._headlines, self._table, self._cautions = (text.Text() for _ in range(5))
+        self._keys = {plot: text.Text() for plot in (LossHistogram, ExceedanceCurve, LossCurve, EventSeries)}
+        self._yearly = pmui.Switch(label="Single years", size="small")
+        self._yearly.param.watch(lambda event: self._histogram.update(self._assessment, event.new), "value")
+        self._series_slot, self._body = stack(), stack()
+
+    def wait(self, message: str) -> None:
+        self._status.show(text.note(message), text.progress())
+
+    def fail(self, message: str) -> None:
+        """Older results go, so that they are not taken for the answer."""
+        self._status.show(text.notice(message, "error"))
+        self._body.visible = False
+
+    def show(self, outcome: Outcome) -> None:
+        self._assessment = assessment = outcome.assessment
+        done, wanted = len(assessment.totals), assessment.settings.series
+        with pn.io.hold():
+            status = f"{done:,} series simulated" if assessment.finished else f"Refining: {done:,} of {wanted:,} series"
+            self._status.show(text.note(status), text.progress(done / wanted))
+            self._tiles.show(summary_tiles(assessment))
+            self._headlines.show(*map(text.paragraph, wording.headlines(assessment)))
+            if not self._body.objects:
+                self._build()
+            self._histogram.update(assessment, self._yearly.value)
+            self._exceedance.update(assessment)
+            if outcome.first:
+                self._show_hazard()
+            if outcome.first or assessment.finished:
+                table = wording.return_period_table(assessment)
+                self._table.show(text.table(table) if len(table) else "")
+                self._cautions.show(*map(text.note, wording.cautions(assessment)))
+            self._body.visible = True
+
+    def _show_hazard(self) -> None:
+        assessment = self._assessment
+        self._loss_curve.update(assessment)
+        if self._series_slot.objects and self._series.index.equals(assessment.index):
+            self._series.update(assessment)
+        else:
+            self._series: EventSeries = EventSeries(assessment)
+            self._series_slot.objects = [pane(self._series.figure)]
+        for plot, key in self._keys.items():
+            key.show(text.key(plot.key(assessment)))
+
+    def _build(self) -> None:
+        first, keys = self._assessment, self._keys
+        self._histogram, self._exceedance, self._loss_curve = (
+            LossHistogram(first),
+            ExceedanceCurve(first),
+            LossCurve(first),
+        )
+        downloads = row(
+            table_downloads("exceedance", lambda: self._assessment.curve, "Curves"),
+            table_downloads("events", lambda: self._assessment.events(), "Observed events"),
+        )
+        self._body.objects = [
+            self._tiles,
+            card("", self._headlines),
+            grid(
+                card("How much could be lost?", keys[LossHistogram], self._histogram.figure, row(self._yearly)),
+                card("How often?", keys[ExceedanceCurve], self._exceedance.figure, text.note(_EXCEEDANCE_LEAD)),
+                card("What one event costs", keys[LossCurve], self._loss_curve.figure),
+                card("Events in the record", keys[EventSeries], self._series_slot),
+                least=380,
+            ),
+            card("Return periods", self._table, self._cautions, downloads),
+        ]
+
+    def __panel__(self) -> Any:
+        return stack(self._status, self._body)
