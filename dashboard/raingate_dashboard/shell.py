@@ -7,6 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.models import CustomJS
 from markupsafe import Markup
 
 from raingate_dashboard.jobs.queue import shared_queue
@@ -14,7 +15,7 @@ from raingate_dashboard.pages import PAGES
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import explain
 from raingate_dashboard.ui.layout import button, card, stack
-from raingate_dashboard.ui.theme import LOGO, PAGE_STYLE, THEME
+from raingate_dashboard.ui.theme import LOGO, PAGE_STYLE, RECONNECT_JS, THEME
 from raingate_dashboard.workspace import Workspace
 
 TICK_MILLISECONDS = 200
@@ -60,7 +61,6 @@ class Shell:
         )
         workspace.param.watch(self._show, ["page", "record", "job", "run"])
         workspace.param.watch(self._report, ["waiting", "problem"])
-        self._show()
 
     def tick(self) -> None:
         self.workspace.follow_job()
@@ -72,11 +72,14 @@ class Shell:
         wait = text.notice(waiting + text.progress()) if waiting else ""
         message = wait or (text.notice(problem, "error") if problem else "")
         backed = Markup("<div style='background:var(--mui-palette-background-paper);border-radius:8px'>{}</div>")
+        if problem and not self.workspace.page:  # the run in the address could not be opened
+            self.workspace.page = "runs"
         self._status.show(backed.format(message) if message else "")
 
     def _show(self, *_: object) -> None:
         name, job = self.workspace.page, self.workspace.job
-        page = PAGES[name]
+        if not (page := PAGES.get(name)):
+            return
         subject = getattr(self.workspace, page.needs) if page.needs else None
         if pn.state.location:
             pn.state.location.search = f"?page={name}" + (f"&run={job.id}" if job else "")
@@ -112,16 +115,23 @@ def argument(name: str) -> str:
 
 
 def open_session() -> pmui.Page:
-    workspace = Workspace(shared_queue(), _visitor())
+    document, workspace = pn.state.curdoc, Workspace(shared_queue(), _visitor())
     wanted, run_id = argument("page") if argument("page") in PAGES else "", argument("run")
-    job = workspace.queue.store.find(run_id)
-    workspace.page = "start" if job else wanted or "start"
     shell = Shell(workspace)
     cookie = f"{VISITOR_COOKIE}={workspace.visitor}; max-age=34560000; path=/; samesite=lax"
     shell.page.header = [pn.pane.HTML(f"<script>document.cookie = '{cookie}'</script>", margin=0)]
-    if job:
-        workspace.open(job, wanted or "run")
-    elif run_id:
-        workspace.problem = "There is no run at this address. It may have been deleted."
-    pn.state.curdoc.add_periodic_callback(shell.tick, TICK_MILLISECONDS)  # Panel's own wrapper costs 70 ms a tick
+    document.js_on_event("connection_lost", CustomJS(code=RECONNECT_JS))
+
+    def begin() -> None:
+        """Changes made while the browser is still loading the page can be lost, so everything else waits for it."""
+        if job := workspace.queue.store.find(run_id):
+            workspace.open(job, wanted or "run")
+        elif not workspace.page:
+            workspace.go(wanted or "start")
+            workspace.problem = "There is no run at this address. It may have been deleted." if run_id else ""
+        document.add_periodic_callback(shell.tick, TICK_MILLISECONDS)  # Panel's own wrapper costs 70 ms a tick
+
+    if not run_id and wanted in ("", "start"):
+        workspace.go("start")
+    pn.state.onload(begin)
     return shell.page

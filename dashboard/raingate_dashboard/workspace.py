@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Workspace(param.Parameterized):
-    page: str = param.String("start", doc="A key of the table of pages.")
+    page: str = param.String(doc="A key of the table of pages; empty until the first is shown.")
     record: Record | None = param.Parameter(None)
     options: dict[str, Any] = param.Dict({}, doc="The settings chosen so far for the next fit.")
     job: Job | None = param.Parameter(None, doc="The open run's entry in the data folder, finished or not.")

@@ -106,7 +106,7 @@ class ComparePage(pn.viewable.Viewer):
         self._result = Deferred(None, _draw, "Scoring the runs…")
         self._holder = stack(self._result)
         self._choice = pmui.MultiChoice(
-            label="Runs", max_items=MOST_RUNS, size="small", sizing_mode="stretch_width", margin=0
+            label="Runs", max_items=MOST_RUNS, visual_size="small", sizing_mode="stretch_width", margin=0
         )
         usable = [job for job in workspace.jobs if job.has_run or job.active]
         anchor = workspace.job if workspace.job in usable else next(iter(usable), None)

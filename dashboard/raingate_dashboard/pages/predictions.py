@@ -35,9 +35,11 @@ def score_tiles(scores: dict[str, float], unit: str) -> str:
                 "CRPS", text.number(scores["crps"]), f"typical miss{f', {unit}' if unit else ''}; lower is better"
             ),
             text.Tile("NLPD", text.number(scores["nlpd"]), "surprise at the data; lower is better"),
-            text.Tile("NSE", f"{scores['nse']:.2f}", "variance explained; 1 is perfect"),
-            text.Tile("KGE", f"{scores['kge']:.2f}", "timing, spread and mean; 1 is perfect"),
-            text.Tile("Volume bias", f"{scores['volume_bias']:+.1%}", "predicted total against observed"),
+            text.Tile("NSE", text.number(scores["nse"], 2), "variance explained; 1 is perfect"),
+            text.Tile("KGE", text.number(scores["kge"], 2), "timing, spread and mean; 1 is perfect"),
+            text.Tile(
+                "Volume bias", f"{scores['volume_bias']:+.1%}".replace("-", "−"), "predicted total against observed"
+            ),
         ]
     )
 

@@ -41,7 +41,7 @@ def _demo_card(workspace: Workspace, name: str) -> Any:
     demo = DEMOS[name]
     opener = button(demo.title, partial(_open_demo, workspace, name), variant="text", end_icon="arrow_forward")
     opener.param.update(margin=(-6, 0, -8, -8), sx={"fontSize": "15px", "textAlign": "left"})
-    return card("", opener, text.note(demo.description), styles={"height": "100%"})
+    return card("", opener, text.note(demo.description))
 
 
 def view(workspace: Workspace) -> Any:

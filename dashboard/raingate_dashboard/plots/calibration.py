@@ -26,7 +26,7 @@ def pit_qq(table: pd.DataFrame) -> plotting.figure:
 
 
 def coverage(table: pd.DataFrame, x_label: str) -> plotting.figure:
-    groups = list(table["group"])
+    groups = [group.replace(" ", "\n").replace("–", "–\n") for group in table["group"]]
     plot = figure(x_label, "Observations inside", x_range=groups, y_range=(0, 1.02), tools="save")
     for level, alpha in ((90, 0.35), (50, 0.9)):
         style = {"color": palette.BAND, "fill_alpha": alpha, "line_color": None, "legend_label": f"{level}% band"}
@@ -43,7 +43,7 @@ def autocorrelation(table: pd.DataFrame, step: str) -> plotting.figure:
     chance = {"color": palette.OBSERVED, "alpha": 0.25, "legend_label": "Chance"}
     plot.varea(table["lag"], -table["limit"], table["limit"], **chance)
     plot.vbar(table["lag"], 0.6, table["observed"], color=palette.BAND, legend_label="Observed")
-    plot.line(table["lag"], table["modelled"], color=palette.TRUTH, line_width=2, legend_label="In simulated series")
+    plot.line(table["lag"], table["modelled"], color=palette.TRUTH, line_width=2, legend_label="Simulated")
     legend_above(plot)
     return plot
 

@@ -25,7 +25,7 @@ def figure(x_label: str = "", y_label: str = "", height: int = 260, **options: A
 def legend_above(plot: plotting.figure) -> None:
     """Move the legend out of the way of the data."""
     legend = plot.legend[0]
-    legend.update(orientation="horizontal", location="top_left", click_policy="hide", margin=0, padding=4)
+    legend.update(orientation="horizontal", location="top_left", click_policy="hide", margin=0, padding=2)
     plot.add_layout(legend, "above")
 
 

@@ -1,7 +1,8 @@
 """Time series that stay quick over centuries: the browser holds every row, and draws only what can be seen."""
 
 from collections.abc import Mapping
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -81,9 +82,9 @@ class Series:
     def __init__(self, plot: plotting.figure, index: pd.Index, *, floor: float | None = None, **columns: Array) -> None:
         """For a log axis, values below ``floor`` are drawn at it."""
         self._floor = floor
-        self._plot, self._dated = plot, isinstance(index, pd.DatetimeIndex)
+        self.figure, self._dated = plot, isinstance(index, pd.DatetimeIndex)
         self._full = ColumnDataSource({"x": positions(index)} | _compact(columns))
-        self.source = ColumnDataSource({name: values[:0] for name, values in self._full.data.items()}, syncable=False)
+        self.source = ColumnDataSource({name: values[:2] for name, values in self._full.data.items()}, syncable=False)
         thin = CustomJS(args={"full": self._full, "shown": self.source, "range": plot.x_range}, code=_THIN)
         for model, name in (
             (plot, "inner_width"),
@@ -92,6 +93,12 @@ class Series:
             (self._full, "data"),
         ):
             model.js_on_change(name, thin)
+
+    def on(self, plot: plotting.figure, floor: float | None = None) -> Self:
+        """The same columns on another figure with the same x range."""
+        other = copy(self)
+        other.figure, other._floor = plot, floor
+        return other
 
     def update(self, **columns: Array) -> None:
         """Replace some columns, and send only those."""
@@ -104,29 +111,29 @@ class Series:
         return transform(column, lift)
 
     def line(self, column: str, colour: str, **style: Any) -> Any:
-        return self._plot.line("x", self._y(column), source=self.source, color=colour, **{"line_width": 1.3} | style)
+        return self.figure.line("x", self._y(column), source=self.source, color=colour, **{"line_width": 1.3} | style)
 
     def dots(self, column: str, colour: str = palette.OBSERVED, **style: Any) -> Any:
-        return self._plot.scatter(
+        return self.figure.scatter(
             "x", self._y(column), source=self.source, color=colour, line_color=None, **{"size": 3} | style
         )
 
     def band(
         self, lower: str | float, upper: str, colour: str = palette.BAND, alpha: float = 0.25, **style: Any
     ) -> Any:
-        return self._plot.varea(
+        return self.figure.varea(
             "x", self._y(lower), self._y(upper), source=self.source, color=colour, alpha=alpha, **style
         )
 
     def bars(self, column: str, colour: str = palette.RAIN, **style: Any) -> Any:
-        return self._plot.segment("x", 0, "x", column, source=self.source, color=colour, **{"line_width": 1.5} | style)
+        return self.figure.segment("x", 0, "x", column, source=self.source, color=colour, **{"line_width": 1.5} | style)
 
     def hover(self, renderer: Any, labels: Mapping[str, str]) -> None:
         """Show ``{label: column}`` for the row under the pointer. ``renderer`` is a line without gaps."""
         rows = [("Date", "@x{%F}") if self._dated else ("Row", "@x{0}")]
         rows += [(label, f"@{column}{{0,0.[000]}}") for label, column in labels.items()]
         where = {"mode": "vline", "line_policy": "nearest", "limit": 1, "visible": False}
-        self._plot.add_tools(HoverTool(renderers=[renderer], tooltips=rows, formatters={"@x": "datetime"}, **where))
+        self.figure.add_tools(HoverTool(renderers=[renderer], tooltips=rows, formatters={"@x": "datetime"}, **where))
 
 
 def _compact(columns: Mapping[str, Array]) -> dict[str, Array]:
@@ -148,5 +155,5 @@ def shade_periods(plot: plotting.figure, index: pd.Index, labels: Array) -> None
     x = positions(index)
     for label, colour in ((WARM_UP, palette.WARM_UP_SHADE), (HELD_OUT, palette.HELD_OUT_SHADE)):
         if len(span := x[labels == label]):
-            shade = {"fill_color": colour, "fill_alpha": 0.1, "line_alpha": 0, "level": "underlay"}
+            shade = {"fill_color": colour, "fill_alpha": 0.07, "line_alpha": 0, "level": "underlay"}
             plot.add_layout(BoxAnnotation(left=span[0], right=span[-1], **shade))

@@ -30,7 +30,7 @@ class Traces:
         for column in columns:
             unknown = model.free[column]
             y_range = DataRange1d(range_padding=0.1)
-            plot = figure(height=138, x_range=self._range, y_range=y_range, tools="save", min_border_left=48)
+            plot = figure(height=148, x_range=self._range, y_range=y_range, tools="save", min_border_left=48)
             plot.toolbar_inner = True
             plot.title = Title(text=PlainText(label(unknown)), standoff=2)
             plot.multi_line("x", f"p{column}", source=self._lines, color="colour", line_width=1, alpha=0.85)

@@ -11,6 +11,7 @@ from raingate_dashboard.plots.figures import pane
 from raingate_dashboard.ui.text import Text, heading
 
 _NO_SCROLL_BUTTON = ".scroll-button { display: none; }"  # unseen in every Column, it would take up a grid cell
+_EQUAL_HEIGHTS = ":host > * { align-self: stretch !important; }"
 _CARD = {
     "background": "var(--mui-palette-background-paper)",
     "border": "1px solid var(--mui-palette-divider)",
@@ -41,7 +42,8 @@ def card(title: str, *items: Any, lead: str = "", **params: Any) -> pn.Column:
 def grid(*items: Any, least: int = 420, gap: int = 16, fill: bool = True) -> pn.Column:
     """Equal columns, each at least ``least`` pixels wide. With ``fill``, a few items widen to fill the row."""
     columns = f"repeat({'auto-fit' if fill else 'auto-fill'}, minmax(min(100%, {least}px), 1fr))"
-    return stack(*items, gap=gap, styles={"display": "grid", "grid-template-columns": columns})
+    styles = {"display": "grid", "grid-template-columns": columns}
+    return stack(*items, gap=gap, styles=styles, stylesheets=[_NO_SCROLL_BUTTON, _EQUAL_HEIGHTS])
 
 
 def row(*items: Any, gap: int = 12, **params: Any) -> pn.Row:

@@ -5,6 +5,7 @@ from typing import Any
 
 ASSETS = files("raingate_assets")
 TEXT_CSS = (ASSETS / "text.css").read_text(encoding="utf-8")
+RECONNECT_JS = (ASSETS / "reconnect.js").read_text(encoding="utf-8")
 LOGO = str(ASSETS / "logo.svg")
 
 
@@ -18,7 +19,10 @@ def _theme(primary: str, page: str, paper: str, text: str, muted: str, divider: 
         },
         "shape": {"borderRadius": 8},
         "typography": {"fontSize": 13, "button": {"textTransform": "none", "fontWeight": 700}},
-        "components": {"MuiButton": {"defaultProps": {"disableElevation": True}}},
+        "components": {
+            "MuiButton": {"styleOverrides": {"root": {"boxShadow": "none", "whiteSpace": "nowrap"}}},
+            "MuiToggleButton": {"styleOverrides": {"root": {"whiteSpace": "nowrap", "padding": "5px 12px"}}},
+        },
     }
 
 

@@ -19,7 +19,7 @@ from raingate_dashboard.workspace import Workspace
 def _through_time(run: CatchmentRun) -> Any:
     model, parts = run.model, run.breakdown
     index, truth = model.forcing.index, true_gate(run.record)
-    x_range = opening_range(index, model.periods.labels, 365)
+    x_range = opening_range(index, model.periods.labels)
     plot = time_figure(index, "Flow (mm/day)", 260, x_range)
     series = Series(plot, index, observed=model.forcing.flow, **{f"flow{k}": flow for k, flow in enumerate(parts.flow)})
     lines = [series.line(f"flow{k}", palette.expert_colour(k), line_width=1.6) for k in range(len(parts.flow))]

@@ -47,7 +47,7 @@ def _draw(run: CatchmentRun, result: Glue) -> Any:
     for method, name in (("glue", "GLUE"), ("bayes", "Bayesian")):
         hint = f"of {summary['period']} days; {text.number(summary[f'{method}_width90'])} mm/day wide on average"
         tiles.append(text.Tile(f"{name} 90% band holds", f"{summary[f'{method}_coverage90']:.0%}", hint))
-    x_range = opening_range(bands.index, bands["period"].to_numpy(), 365)
+    x_range = opening_range(bands.index, bands["period"].to_numpy())
     plot = time_figure(bands.index, "Flow (mm/day)", 320, x_range)
     series = Series(plot, bands.index, **dict(bands.drop(columns="period").items()))
     series.band("bayes_q05", "bayes_q95", alpha=0.3)

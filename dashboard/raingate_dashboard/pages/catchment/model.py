@@ -153,7 +153,9 @@ class ModelForm(pn.viewable.Viewer):
         assert self._workspace.record is not None
         own = [name for name, column in self._workspace.record.columns.items() if column.role != "flow"]
         options = {title: name for name, title in PREDICTORS.items()} | {f"Column: {name}": name for name in own}
-        predictors = pmui.MultiChoice(label="What the gate sees", options=options, **FIELD)
+        predictors = pmui.MultiChoice(
+            label="What the gate sees", options=options, sizing_mode="stretch_width", margin=0
+        )
         predictors.param.watch(lambda event: self._change(gate=tuple(event.new) or ("none",)), "value")
         hierarchy = pmui.Switch(label="Two levels: choose a pair, then one of the pair", size="small", margin=0)
         controls = stack(predictors, self._bind("hierarchy", hierarchy), text.formulas(gate.EQUATIONS), gap=12)

@@ -47,7 +47,7 @@ def _pairs(run: CatchmentRun) -> Any:
     choice = pmui.MultiChoice(
         label="Parameters", options=list(labels), value=_most_entangled(run.posterior), max_items=MOST_PAIRED
     )
-    choice.param.update(size="small", sizing_mode="stretch_width", margin=0)
+    choice.param.update(visual_size="small", sizing_mode="stretch_width", margin=0)
 
     def draw(*_: object) -> None:
         draws = run.posterior[choice.value[:MOST_PAIRED]]
@@ -85,7 +85,7 @@ def sampler_view(workspace: Workspace) -> Any:
             text.Tile(
                 "Effective draws a second", text.number(mixing.ess_bulk.min() / seconds), "of the slowest parameter"
             ),
-            text.Tile("Time", f"{text.number(seconds)} s", "warm-up included"),
+            text.Tile("Time", f"{text.number(seconds)} s", "with the warm-up, and any compiling"),
             text.Tile("Model runs", f"{run.sampling.evaluations:,}", f"by {len(run.draws)} chains and the warm-up"),
             text.Tile("Acceptance", f"{run.sampling.acceptance[0]:.0%}", "of random-walk steps"),
         ]

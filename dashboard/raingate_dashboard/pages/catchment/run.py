@@ -18,7 +18,7 @@ from raingate.data.record import Record
 from raingate.numerics.arrays import Array
 from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, Mixing
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, opening_rows
+from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, log_floor, opening_rows
 from raingate_dashboard.plots.gating import TRUE_GATE, Shares, expert_key
 from raingate_dashboard.plots.posterior import owner_title
 from raingate_dashboard.plots.series import Series, rain_figure, time_figure, time_range
@@ -112,8 +112,11 @@ class Live(pn.viewable.Viewer):
         index, flow = forcing.index[days], forcing.flow[days]
         x_range = time_range(index, 0, min(364, len(index) - 1))
         in_view = flow[:365] if np.nansum(flow[:365]) > 0 else forcing.flow
-        plot = time_figure(index, "Flow (mm/day)", 250, x_range, y_range=Range1d(0, 1.3 * np.nanmax(in_view)))
-        self._band = Series(plot, index, observed=flow, **dict.fromkeys(QUANTILES, np.full(len(index), np.nan)))
+        floor = log_floor(in_view) or model.offset  # a log axis, on which the band shows at low flow too
+        y_range = Range1d(floor, 2 * np.nanmax(in_view))
+        plot = time_figure(index, "Flow (mm/day)", 250, x_range, y_range=y_range, y_axis_type="log")
+        unknown = dict.fromkeys(QUANTILES, np.full(len(index), np.nan))
+        self._band = Series(plot, index, floor=floor, observed=flow, **unknown)
         draw_band(self._band)
         figures, key, self._gate = [rain_figure(index, forcing.precip[days], x_range), plot], BAND_KEY, None
         if len(model.experts) > 1:

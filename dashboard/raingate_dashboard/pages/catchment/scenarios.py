@@ -16,8 +16,7 @@ from raingate.data.options import ReadOptions
 from raingate.data.questions import Question, answered
 from raingate.runs.periods import WARM_UP
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figure, opening_range
-from raingate_dashboard.plots.series import Series
+from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, log_switch, opening_range
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.layout import button, card, row, stack
@@ -98,20 +97,17 @@ class Scenarios(pn.viewable.Viewer):
         if isinstance(outcome, Question):
             return self._ask(outcome)
         prediction = outcome.scaled.prediction
-        plot = band_figure(outcome.scaled, opening_range(prediction.index, prediction.period, 365), height=340)
-        key = {
-            name: colour
-            for name, colour in BAND_KEY.items()
-            if name != "Observed" or np.isfinite(prediction.observed).any()
-        }
+        x_range, key = opening_range(prediction.index, prediction.period), dict(BAND_KEY)
+        drawn = band_figures(outcome.scaled, x_range, 340, before=outcome.unscaled.columns["q50"])
+        if np.isnan(prediction.observed).all():
+            del key["Observed"]
         if outcome.scaled is not outcome.unscaled:
-            Series(plot, prediction.index, before=outcome.unscaled.columns["q50"]).line(
-                "before", palette.TRUTH, line_width=1
-            )
+            for series in drawn.values():
+                series.line("before", palette.TRUTH, line_width=1, level="underlay")
             key["Median with unscaled weather"] = palette.TRUTH
-        return stack(
-            text.tiles(outcome.tiles), card("", text.key(key), plot, table_downloads("scenario", prediction.to_frame))
-        )
+        figures = stack(*(series.figure for series in drawn.values()), gap=0)
+        saves = table_downloads("scenario", prediction.to_frame)
+        return stack(text.tiles(outcome.tiles), card("", row(text.key(key), log_switch(drawn)), figures, saves))
 
     def _ask(self, question: Question) -> Any:
         answers: list[Any] = [

@@ -7,7 +7,7 @@ import pandas as pd
 from raingate.catchment.criticism import band_parts, band_shares
 from raingate.catchment.run import CatchmentRun
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.bands import opening_range
+from raingate_dashboard.plots.bands import log_floor, opening_range
 from raingate_dashboard.plots.series import Series, rain_figure, time_figure
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
@@ -16,7 +16,7 @@ from raingate_dashboard.ui.transfer import table_downloads
 from raingate_dashboard.workspace import Workspace
 
 _LAYERS = {  # widest first
-    "total": ("Everything", palette.BAND, 0.22),
+    "total": ("Everything", palette.BAND, 0.28),
     "input": ("Parameters and rain", palette.BAND, 0.6),
     "parameter": ("Parameters alone", palette.TRUTH, 0.8),
 }
@@ -29,9 +29,10 @@ def view(workspace: Workspace) -> Any:
 
     def draw(parts: pd.DataFrame) -> Any:
         days, shares = slice(model.periods.fit_start, None), band_shares(parts)
-        x_range = opening_range(parts.index, model.periods.labels[days], 365)
-        plot = time_figure(parts.index, "Flow (mm/day)", 360, x_range)
-        series = Series(plot, parts.index, observed=model.forcing.flow[days], **dict(parts.items()))
+        x_range = opening_range(parts.index, model.periods.labels[days])
+        plot = time_figure(parts.index, "Flow (mm/day)", 360, x_range, y_axis_type="log")
+        floor = log_floor(model.forcing.flow)
+        series = Series(plot, parts.index, floor=floor, observed=model.forcing.flow[days], **dict(parts.items()))
         key = {"Observed": palette.OBSERVED}
         for part, (label, colour, alpha) in _LAYERS.items():
             if part != "input" or model.has_rain_error:
