@@ -11,6 +11,7 @@ from scipy.special import softmax
 from raingate.catchment import storms
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel, Inputs
+from raingate.catchment.second_stage import refine
 from raingate.catchment.wiring import Wiring
 from raingate.data.forcing import catchment_forcing
 from raingate.data.record import Record
@@ -47,7 +48,13 @@ class Ensemble:
     @cached_property
     def rows(self) -> Array:
         """What a `Wiring` takes."""
-        return Likelihood(self.model).with_moments(self.values)
+        refinement = np.tile(list(self.refinement.values()), (len(self.values), 1))
+        return np.hstack([self.values, refinement, Likelihood(self.model).moments(self.values)])
+
+    @cached_property
+    def refinement(self) -> dict[str, float]:
+        """The second-stage coefficients, if the likelihood has them."""
+        return refine(self.model, self.values[:MEMBERS]) if self.model.two_stage else {}
 
     def inputs(self, record: Record | None = None, rain_scale: float = 1.0, pet_scale: float = 1.0) -> Inputs:
         if not (0 <= rain_scale <= 10 and 0 <= pet_scale <= 10):

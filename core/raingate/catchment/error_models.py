@@ -16,7 +16,7 @@ from raingate.numerics.special import LOG_ROOT_TWO_PI, log_normal_cdf, student_l
 class Scale(IntEnum):
     CONSTANT = 0
     LINEAR = 1  # sigma + growth × flow
-    VARYING = 2  # log-linear in transformed flow and recent rain, about a corrected centre
+    REFINED = 2  # constant while the runoff model is fitted; afterwards log-linear in flow and recent rain
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,11 @@ class ErrorModel:
     scale: Scale = Scale.CONSTANT
 
 
-_ANY = (-inf, inf)
 _SIGMA_MM = Parameter("sigma", "mm/day", "Error scale", "loguniform(0.001, 50)", POSITIVE)
 _SIGMA = Parameter("sigma", "", "Error scale of transformed flow", "loguniform(0.02, 20)", POSITIVE)
 _GROWTH = Parameter("growth", "", "Rise of the error scale per unit of flow", "loguniform(0.01, 3)")
 _EXPONENT = Parameter("exponent", "", "Box-Cox exponent: 0 is the log, 1 no transform", "0.2", (0.0, 1.0))
 _DOF = Parameter("dof", "", "Degrees of freedom: fewer give heavier tails", "loguniform(3, 50)", (3.0, 1e4))
-_VARYING = (
-    _SIGMA,
-    Parameter("growth", "", "Rise of the log error scale with flow", "normal(0, 0.5)", _ANY),
-    Parameter("storm", "", "Rise of the log error scale with recent rain", "normal(0, 0.5)", _ANY),
-    Parameter("shift", "", "Correction to the level of transformed flow", "normal(0, 0.2)", _ANY),
-    Parameter("stretch", "", "Correction to the range of transformed flow", "normal(0, 0.2)", _ANY),
-)
 _BOX_COX = "g(q) = ((q + offset)^exponent − 1) / exponent"
 
 ERROR_MODELS = {
@@ -58,17 +50,18 @@ ERROR_MODELS = {
             (_EXPONENT,),
         ),
         ErrorModel(
-            "boxcox-varying",
-            "Box-Cox, varying spread",
-            "Box-Cox errors whose spread follows the flow and recent rain, about a corrected centre.",
+            "two-stage",
+            "Two-stage Box-Cox",
+            "The runoff model is fitted with Box-Cox errors. Their spread is then fitted to the flow and recent rain.",
             (
                 _BOX_COX,
-                "u = g(flow), and r = √(rain of the last days), both standardised",
-                "g(observed) ~ Normal(g(flow) + sd × (shift + stretch × u), sigma × exp(growth × u + storm × r))",
+                "first: g(observed) ~ Normal(g(flow), sigma)",
+                "then: spread = sigma × exp(level + growth × log flow + storm × √recent rain), both standardised",
+                "and the centre moves by shift × sigma × offset / (flow + offset), so that a river can run dry",
             ),
-            _VARYING,
-            (_EXPONENT,),
-            scale=Scale.VARYING,
+            (_SIGMA,),
+            (replace(_EXPONENT, prior="0.35"),),
+            scale=Scale.REFINED,
         ),
         ErrorModel(
             "boxcox-fitted",
@@ -114,9 +107,10 @@ ERROR_MODELS = {
 }
 
 # The kernels below share one array of parameters. A model that lacks one gets the value given here.
-SLOTS = {"exponent": 1.0, "dof": inf, "sigma": 1.0, "growth": 0.0, "storm": 0.0, "shift": 0.0, "stretch": 0.0}
-EXPONENT, DOF, SIGMA, GROWTH, STORM, SHIFT, STRETCH = range(len(SLOTS))
-# ...and one array of facts about the fit. CENTRE and SPREAD describe transformed flow in the fitting period.
+SLOTS = {"exponent": 1.0, "dof": inf, "sigma": 1.0, "growth": 0.0, "level": 0.0, "storm": 0.0, "shift": 0.0}
+EXPONENT, DOF, SIGMA, GROWTH, LEVEL, STORM, SHIFT = range(len(SLOTS))
+REFINEMENT = ("level", "growth", "storm", "shift")  # fitted in the second stage
+# ...and one array of facts about the fit. CENTRE and SPREAD describe log flow in the fitting period.
 OFFSET, TRANSFORM, SCALE, CENTRE, SPREAD, FIRST_DAY = range(6)
 UNTRANSFORMED, LOGARITHM, FIXED_POWER, FITTED_POWER = range(4)
 # An observation is three numbers: one of these states, transformed flow, and log(flow + offset).
@@ -151,11 +145,11 @@ def locate(
         middle, log_scale = _transform(flow[day], exponent, offset, kind), log_sigma
         if law == Scale.LINEAR.value:
             log_scale = log(sigma + growth * flow[day])
-        elif law == Scale.VARYING.value:
-            level = (middle - centre) / spread
+        elif law == Scale.REFINED.value:
             # Beyond the usual range the scale stops changing, so that a record flood cannot blow it up.
-            log_scale += growth * min(max(level, -3.0), 3.0) + p[STORM] * min(recent_rain[day], 3.0)
-            middle += spread * (p[SHIFT] + p[STRETCH] * level)
+            height = min(max((log(flow[day] + offset) - centre) / spread, -3.0), 3.0)
+            log_scale += p[LEVEL] + growth * height + p[STORM] * min(recent_rain[day], 3.0)
+            middle += p[SHIFT] * sigma * offset / (flow[day] + offset)
         if len(rain_variance):
             log_scale = 0.5 * log(exp(2.0 * log_scale) + rain_variance[day])
         location[day] = middle

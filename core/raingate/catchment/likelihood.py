@@ -21,8 +21,8 @@ from raingate.sampling.target import Target
 class _Scorer(Wiring):
     """The model, carried on to the density of the fitting period's flow."""
 
-    def __init__(self, model: CatchmentModel) -> None:
-        super().__init__(model, model.inputs, fitting=True)
+    def __init__(self, model: CatchmentModel, first_stage: bool) -> None:
+        super().__init__(model, model.inputs, fitting=True, first_stage=first_stage)
         flow, program, count = model.forcing.flow[: self.days], self.program, common([len(model.experts)])
         state = np.select([np.isnan(flow), flow == 0], [em.MISSING, em.DRY], em.MEASURED)
         transformed = box_cox(flow, typical_exponent(model), model.offset)
@@ -48,8 +48,8 @@ class _Scorer(Wiring):
 class Likelihood:
     """Takes rows of parameter values. It never sees the held-out period. Any thread may call it."""
 
-    def __init__(self, model: CatchmentModel) -> None:
-        self.model = model
+    def __init__(self, model: CatchmentModel, first_stage: bool = True) -> None:
+        self.model, self._first_stage = model, first_stage
         self._idle: queue.SimpleQueue[_Scorer] = queue.SimpleQueue()
 
     def __call__(self, values: Array) -> Array:
@@ -75,11 +75,11 @@ class Likelihood:
         """(rows, fitting days) log densities, taking the days as independent."""
         return self._gather(values, lambda scorer: scorer.density[self.model.fitting])
 
-    def with_moments(self, values: Array) -> Array:
-        """Each row, followed by the mean and standard deviation of each modelled predictor: what a simulation takes."""
-        if not any(term not in self.model.scaling for term in self.model.terms):
-            return values
-        return np.hstack([values, self._gather(values, lambda scorer: np.vstack(list(scorer.moments.values())))])
+    def moments(self, values: Array) -> Array:
+        """For each row, the mean and standard deviation of each modelled predictor."""
+        if all(term in self.model.scaling for term in self.model.terms):
+            return values[:, :0]
+        return self._gather(values, lambda scorer: np.vstack(list(scorer.moments.values())))
 
     def _total(self, values: Array) -> Array:
         with self._scorer() as scorer:
@@ -98,6 +98,6 @@ class Likelihood:
         try:
             scorer = self._idle.get_nowait()
         except queue.Empty:
-            scorer = _Scorer(self.model)
+            scorer = _Scorer(self.model, self._first_stage)
         yield scorer
         self._idle.put(scorer)

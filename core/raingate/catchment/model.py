@@ -8,7 +8,7 @@ import numpy as np
 
 from raingate.catchment import gate, predictors, storms
 from raingate.catchment.autoregression import PHI
-from raingate.catchment.error_models import ERROR_MODELS
+from raingate.catchment.error_models import ERROR_MODELS, Scale
 from raingate.catchment.priors import PriorMap, Unknown
 from raingate.catchment.settings import CatchmentSettings
 from raingate.data.forcing import Forcing, catchment_forcing
@@ -22,7 +22,7 @@ from raingate.numerics.arrays import Array
 from raingate.runs.periods import split
 from raingate.sampling.target import Symmetries
 
-RECOMMENDED_EXPERTS, RECOMMENDED_LIKELIHOOD = ("gr4j", "gr4j"), "boxcox-varying"
+RECOMMENDED_EXPERTS, RECOMMENDED_LIKELIHOOD = ("gr4j-plus",), "two-stage"
 USUAL_GATE = ("rain3", "rain15", "rain90")
 FEWEST_OBSERVED_DAYS = 180
 MOST_DAYS = 400_000
@@ -72,6 +72,10 @@ class CatchmentModel:
     @property
     def correlated(self) -> bool:
         return self.settings.autocorrelation == "ar1"
+
+    @property
+    def two_stage(self) -> bool:
+        return self.errors.scale == Scale.REFINED
 
     @property
     def has_rain_error(self) -> bool:

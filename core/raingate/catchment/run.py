@@ -136,6 +136,7 @@ class CatchmentRun(Run):
             "log_evidence": self.evidence.log_evidence,
             "log_evidence_se": self.evidence.standard_error,
             "evaluations": self.sampling.evaluations,
+            "second_stage": self.ensemble.refinement,
             "notices": self.notices(),
             "parameters": self.parameters().drop(columns="meaning").to_dict("index"),
         }
@@ -149,6 +150,7 @@ class CatchmentRun(Run):
         }
         about = {
             "priors": {unknown.name: str(unknown.prior) for unknown in self.model.unknowns},
+            "refinement": self.ensemble.refinement,
             "evidence": asdict(self.evidence),
             "sampling": asdict(self.sampling),
         }
@@ -164,7 +166,7 @@ class CatchmentRun(Run):
         about = json.loads(groups["sampler"].attrs["about"])
         model = CatchmentModel(record, settings.replace(priors=about["priors"]))  # whatever the defaults are now
         model.settings = settings
-        return cls(
+        run = cls(
             model,
             np.stack([groups["posterior"][_variable(unknown.name)].to_numpy() for unknown in model.free], axis=2),
             groups["sample_stats"]["total_log_likelihood"].to_numpy(),
@@ -172,6 +174,8 @@ class CatchmentRun(Run):
             Evidence(**about["evidence"]),
             Sampling(**about["sampling"] | {"acceptance": tuple(about["sampling"]["acceptance"])}),
         )
+        run.ensemble.refinement = about["refinement"]
+        return run
 
     def _piled_at(self, column: int) -> str:
         prior, draws = self.model.free[column].prior, self.draws[:, :, column]

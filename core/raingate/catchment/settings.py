@@ -28,7 +28,7 @@ class CatchmentSettings(Settings):
 
     experts: tuple[str, ...] = option(
         (),
-        "One to four of gr4j, awbm, awbm1, awbm2, awbm4, simple-awbm, topmodel. Default: the recommended mixture.",
+        "One to four of gr4j-plus (the default), gr4j, awbm, awbm1, awbm2, awbm4, simple-awbm and topmodel.",
         metavar="A,B",
     )
     autocorrelation: str = option("scaled", "How persistent errors are treated: scaled, none or ar1.")

@@ -7,7 +7,6 @@ from raingate.catchment import gate, predictors, storms
 from raingate.catchment.model import CatchmentModel, Inputs
 from raingate.experts import snow
 from raingate.experts.parameters import Parameter
-from raingate.likelihoods.transformed import box_cox
 from raingate.numerics.arrays import Array
 from raingate.numerics.program import Program, broadcast, common, varied, varied_stack
 
@@ -22,27 +21,29 @@ def typical_exponent(model: CatchmentModel) -> float:
     )
 
 
-def _facts(model: CatchmentModel, first_day: int) -> Array:
-    exponent = typical_exponent(model)
+def _facts(model: CatchmentModel, law: em.Scale, first_day: int) -> Array:
     fitted = any(unknown.name == "exponent" for unknown in model.free)
-    kind = em.FITTED_POWER if fitted else {1.0: em.UNTRANSFORMED, 0.0: em.LOGARITHM}.get(exponent, em.FIXED_POWER)
-    transformed = box_cox(model.forcing.flow[model.fitting], exponent, model.offset)
-    return common([model.offset, kind, model.errors.scale, np.nanmean(transformed), np.nanstd(transformed), first_day])
+    fixed_kind = {1.0: em.UNTRANSFORMED, 0.0: em.LOGARITHM}.get(typical_exponent(model), em.FIXED_POWER)
+    logs = np.log(model.forcing.flow[model.fitting] + model.offset)
+    kind = em.FITTED_POWER if fitted else fixed_kind
+    return common([model.offset, kind, law, np.nanmean(logs), np.nanstd(logs), first_day])
 
 
 class Wiring:
     """After ``program.run``, the arrays here hold the last 16 parameter sets' series, as (..., days, 16).
 
-    With ``fitting``, it covers the days up to the held-out period, keeps only what the likelihood needs, and
-    measures the moments of the modelled predictors. Otherwise those moments follow the parameters in each row,
-    and the caller may put a different series in each lane through `set_rain`.
+    A row holds the parameters, then any second-stage coefficients, then the moments of the modelled predictors.
+    With ``fitting``, the wiring covers the days up to the held-out period, keeps only what the likelihood needs,
+    and measures those moments itself. With ``first_stage``, it needs no second-stage coefficients either.
     """
 
-    def __init__(self, model: CatchmentModel, inputs: Inputs, fitting: bool) -> None:
+    def __init__(self, model: CatchmentModel, inputs: Inputs, fitting: bool, first_stage: bool = False) -> None:
         self.model, self.program, self._fitting = model, Program(), fitting
+        law = em.Scale.CONSTANT if first_stage and model.two_stage else model.errors.scale
+        self._refinement = {name: len(model.unknowns) + i for i, name in enumerate(em.REFINEMENT) if law == em.Scale.REFINED}
         self.days = days = model.periods.test_start if fitting else len(inputs.forcing.index)
         count, forcing = len(model.experts), inputs.forcing
-        self.facts = _facts(model, model.periods.fit_start if fitting else 0)
+        self.facts = _facts(model, law, model.periods.fit_start if fitting else 0)
         self._rain, self._pet = broadcast(forcing.precip[:days]), common(forcing.pet[:days])
         self._temp = common(forcing.temp[:days] if model.settings.snow and forcing.temp is not None else [])
         self._liquid, self._unused = varied(days), varied(days)
@@ -54,7 +55,7 @@ class Wiring:
         self.flow, self.logits = varied_stack(count, days), varied_stack(count, days)
         self.soil, self.routing = varied_stack(count, days), varied_stack(count, 0 if fitting else days)
         self.location = self.flow if fitting else varied_stack(count, days)
-        constant = model.errors.scale == em.Scale.CONSTANT and not model.has_rain_error
+        constant = law == em.Scale.CONSTANT and not model.has_rain_error
         self.log_scale = varied_stack(count, 0 if constant and fitting else days)
         self.rain_variance = varied_stack(count, days if model.has_rain_error else 0)
         self.error_parameters = [self._error_parameters(k) for k in range(count)]
@@ -85,7 +86,7 @@ class Wiring:
     def _error_parameters(self, expert: int) -> Array:
         own = {parameter.name for parameter in self.model.errors.own + self.model.errors.shared}
         columns = [
-            self.model.column(self.model.expert_owner(expert), name) if name in own else None for name in em.SLOTS
+            self.model.column(self.model.expert_owner(expert), name) if name in own else self._refinement.get(name) for name in em.SLOTS
         ]
         array = self.program.parameters(columns)
         for slot, default in enumerate((em.SLOTS | {"exponent": self.model.errors.exponent}).values()):
@@ -117,6 +118,7 @@ class Wiring:
 
     def _add_gate(self, inputs: Inputs) -> None:
         model, program = self.model, self.program
+        first_moment = len(model.unknowns) + len(self._refinement)
         for position, term in enumerate(term for term in model.terms if term in predictors.MODELLED):
             facts = common([predictors.MODELLED.index(term), len(model.experts), model.offset])
             self.modelled[term] = varied(self.days)
@@ -128,7 +130,7 @@ class Wiring:
                 period = common([model.periods.fit_start, self.days])
                 program.add(predictors.measure, period, self.modelled[term], self.moments[term])
             else:
-                self.moments[term] = program.parameters([len(model.unknowns) + 2 * position + i for i in (0, 1)])
+                self.moments[term] = program.parameters([first_moment + 2 * position + i for i in (0, 1)])
         in_lanes = {
             term: lanes for term, lanes in (self._lane_predictors | self.modelled).items() if term in model.terms
         }

@@ -30,12 +30,37 @@ def _delivered_directly(time: Any) -> Any:
 
 
 @inline
-def _pass_through(pending: Any, ordinates: Any, days: int, inflow: Any) -> Any:
+def unit_hydrographs(x4: Any, direct_share: Any, slow: Any, direct: Any) -> tuple[int, int]:
+    """Fill in the ordinates, and return how many days each hydrograph lasts."""
+    slow_days, direct_days = int(largest(x4)) + 1, int(2.0 * largest(x4)) + 1
+    for lag in range(direct_days):
+        slow[lag] = (1.0 - direct_share) * (_delivered_slowly((lag + 1) / x4) - _delivered_slowly(lag / x4))
+        direct[lag] = direct_share * (_delivered_directly((lag + 1) / x4) - _delivered_directly(lag / x4))
+    return slow_days, direct_days
+
+
+@inline
+def pass_through(pending: Any, ordinates: Any, days: int, inflow: Any) -> Any:
     """Spread today's inflow over the coming days, and return what is due today."""
     due = pending[0] + ordinates[0] * inflow
     for lag in range(1, days):
         pending[lag - 1] = pending[lag] + ordinates[lag] * inflow
     return due
+
+
+@inline
+def drained(filled: Any, rate: Any) -> Any:
+    """The share of a store that is full after a day of leaking as the fifth power of its content."""
+    return filled / sqrt(sqrt(1.0 + (filled * rate) ** 4))
+
+
+@inline
+def route(filled: Any, to_store: Any, to_river: Any, x2: Any, x3: Any) -> tuple[Any, Any]:
+    """A day of the routing store: the share of it that is then full, and the flow."""
+    exchange = x2 * filled**3 * sqrt(filled)
+    before = max(filled + (to_store + exchange) / x3, 0.0)
+    filled = drained(before, 1.0)
+    return filled, (before - filled) * x3 + max(to_river + exchange, 0.0)
 
 
 def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied) -> None:
@@ -50,25 +75,18 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
         change = where(wet, 1.0 - filled * filled, filled * (2.0 - filled)) * demand
         change /= 1.0 + where(wet, filled, filled - 1.0) * demand
         before = filled + change
-        filled = before / sqrt(sqrt(1.0 + (before * (4 / 9)) ** 4))  # after percolation
-        flow[day] = max(net_rain - change * x1, 0.0) * where(wet, 1.0, 0.0) + (before - filled) * x1
+        filled = drained(before, 4 / 9)  # percolation
+        flow[day] = where(wet, max(net_rain - change * x1, 0.0), 0.0) + (before - filled) * x1
         soil[day] = filled * x1
 
     slow, direct, slow_pending, direct_pending = scratch(x4), scratch(x4), scratch(x4), scratch(x4)
-    slow_days, direct_days = int(largest(x4)) + 1, int(2.0 * largest(x4)) + 1
-    for lag in range(direct_days):
-        slow[lag] = 0.9 * (_delivered_slowly((lag + 1) / x4) - _delivered_slowly(lag / x4))
-        direct[lag] = 0.1 * (_delivered_directly((lag + 1) / x4) - _delivered_directly(lag / x4))
-
+    slow_days, direct_days = unit_hydrographs(x4, 0.1, slow, direct)
     filled, in_transit = 0.5, 0.0
     for day in range(len(pet)):
-        to_store = _pass_through(slow_pending, slow, slow_days, flow[day])
-        to_river = _pass_through(direct_pending, direct, direct_days, flow[day])
+        to_store = pass_through(slow_pending, slow, slow_days, flow[day])
+        to_river = pass_through(direct_pending, direct, direct_days, flow[day])
         in_transit += flow[day] - to_store - to_river
-        exchange = x2 * filled**3 * sqrt(filled)
-        before = max(filled + (to_store + exchange) / x3, 0.0)
-        filled = before / sqrt(sqrt(1.0 + before**4))
-        flow[day] = (before - filled) * x3 + max(to_river + exchange, 0.0)
+        filled, flow[day] = route(filled, to_store, to_river, x2, x3)
         routing[day] = filled * x3 + in_transit
 
 
