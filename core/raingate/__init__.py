@@ -29,6 +29,7 @@ _HOMES = {
     "register": "experts.table",
     "Prediction": "prediction.prediction",
     "loss": "risk.assessment",
+    "score": "station.scoring",
     "compare_options": "risk.options",
 }
 __all__ = list(_HOMES)
