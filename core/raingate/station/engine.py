@@ -66,9 +66,9 @@ class StationEngine(Engine):
         if self._stacked is not None:
             return self._stacked
         count = len(self._ensembles)
-        if count == 1 or not all(len(ensemble.state.path) for ensemble in self._ensembles):
+        if count == 1 or not all(ensemble.assessed for ensemble in self._ensembles):
             return np.full(count, 1 / count)
-        shares = stack(np.array([ensemble.state.best_row_losses for ensemble in self._ensembles]))
+        shares = stack(np.array([ensemble.state.row_losses for ensemble in self._ensembles]))
         self._stacked = None if self._training() else shares
         return shares
 

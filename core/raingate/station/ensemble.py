@@ -1,7 +1,8 @@
 """Train the restarts of one form of distribution.
 
 Each restart leaves out one fold, which is a few unbroken stretches of the record. All are trained under a
-prior that grows stronger level by level, and the level that predicts the left-out rows best is kept.
+prior that grows stronger level by level. Each is then taken from one of the levels that predict the
+left-out rows best: where the data cannot tell levels apart, the ensemble spreads over them.
 """
 
 import math
@@ -10,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.optimize import minimize_scalar
+from scipy.special import ndtr
 
 from raingate.numerics.arrays import Array
 from raingate.station import pruning
@@ -18,13 +20,15 @@ from raingate.station.model import Committee
 from raingate.station.network import BIAS, Network, Rows, Shape
 from raingate.station.problem import Problem
 
-_MOST_FOLDS, _STRETCHES = 10, 3  # stretches in each fold
-_LEVELS, _LEVEL_RATIO = 6, 3.0
+_MOST_FOLDS, _STRETCHES = 5, 4  # stretches in each fold
+_LEVELS, _LEVEL_RATIO = 8, 2.5
+_HOPELESS = 0.005  # the path ends at a level with less chance than this of being as good as the best
+_OVERFITTED = 0.05  # unless out-of-fold NLPD still exceeds training NLPD by this, when a stronger prior may yet help
 _PAPER_STRENGTH = 10.0  # the strength at which the Laplace prior has exactly the paper's weight
 _SPREAD_DECAY = 5.0  # a spread is harder to learn than a location, so its weights decay faster
 _FIRST_RATE = 0.2  # the weak L1 rate of the first round, before there are weights to set a rate from
-_MOST_ROUNDS = 4  # at one level
-_TOLERANCE = 2e-3  # a restart has settled when a round gains less than this, a row
+_MOST_ROUNDS = 6  # at one level
+_TOLERANCE = 3e-3  # a restart has settled when a round gains less than this, a row
 _FROZEN = 1e12
 
 
@@ -32,6 +36,12 @@ def assign_folds(rows: int, folds: int, random: np.random.Generator) -> Array:
     """Neighbouring rows resemble each other, so they are left out together. Shuffling keeps folds off one season."""
     stretches = np.concatenate([random.permutation(folds) for _ in range(_STRETCHES)])
     return stretches[np.arange(rows) * len(stretches) // rows]
+
+
+def level_chances(losses: Array) -> Array:
+    """The chance that each level is as good as the best, from paired losses on blocks of rows, (levels, blocks)."""
+    excess = losses - losses[np.argmin(losses.mean(axis=1))]
+    return ndtr(-excess.mean(axis=1) / (excess.std(axis=1, ddof=1) / math.sqrt(losses.shape[1]) + 1e-12))
 
 
 @dataclass
@@ -43,10 +53,13 @@ class State:
     gains: Array  # in each one's latest round, a row
     losses: Array  # each one's NLPD on the rows it trains on
     history: Array  # (rounds, 2, restarts): losses, and surviving weights
-    path: Array  # (levels done, 3): strength, out-of-fold NLPD, widening
-    best_weights: Array
-    best_gains: Array
-    best_row_losses: Array  # out of fold
+    level_weights: Array  # (levels done, restarts, size)
+    level_gains: Array  # (levels done, restarts)
+    level_losses: Array  # (levels done, blocks of rows), out of fold
+    kept_weights: Array
+    kept_levels: Array  # which level each restart is taken from
+    row_losses: Array  # of the kept weights, out of fold
+    widening: Array  # one number
     counters: Array  # level, rounds at this level, extensions
 
 
@@ -75,10 +88,13 @@ class Ensemble:
             gains=unknown.copy(),
             losses=unknown.copy(),
             history=np.empty((0, 2, restarts)),
-            path=np.empty((0, 3)),
-            best_weights=weights.copy(),
-            best_gains=unknown.copy(),
-            best_row_losses=np.zeros(count),
+            level_weights=np.empty((0, *weights.shape)),
+            level_gains=np.empty((0, restarts)),
+            level_losses=np.empty((0, self.folds * _STRETCHES)),
+            kept_weights=weights.copy(),
+            kept_levels=np.zeros(restarts, np.int64),
+            row_losses=np.full(count, np.nan),
+            widening=np.zeros(1),
             counters=np.zeros(3, np.int64),
         )
 
@@ -114,7 +130,15 @@ class Ensemble:
     @property
     def settled(self) -> bool:
         """Whether the kept restarts had all but stopped improving."""
-        return bool(np.median(self.state.best_gains) < 5 * _TOLERANCE)
+        state = self.state
+        if not self.assessed:
+            return False
+        gains = state.gains if state.counters[2] else state.level_gains[state.kept_levels, np.arange(len(state.gains))]
+        return bool(np.median(gains) < 5 * _TOLERANCE)
+
+    @property
+    def assessed(self) -> bool:
+        return len(self.state.level_weights) > 0
 
     @property
     def _most_rounds(self) -> int:
@@ -137,7 +161,7 @@ class Ensemble:
         """One round for one restart. Different restarts may train at the same time."""
         state, (start, stop) = self.state, self.left_out[member]
         weights = state.weights[member]
-        rates, decays = self.prior(weights, self._strength)
+        rates, decays = self.prior(weights, self.strength(member))
         if not len(state.history):
             rates = _FIRST_RATE * (self.classes != BIAS)
         arguments, rates = self._networks[member].arguments, self.freeze(rates)
@@ -151,15 +175,10 @@ class Ensemble:
         state.gains[member] = gain / count if len(state.history) else np.inf
         state.pending[member] = 0
 
-    @property
-    def _strength(self) -> float:
+    def strength(self, member: int) -> float:
+        """Of the prior on one restart."""
         level, _, extensions = self.state.counters
-        return self._best[0] if extensions else self.strengths[level]
-
-    @property
-    def _best(self) -> Array:
-        path = self.state.path
-        return path[np.argmin(path[:, 1])] if len(path) else np.array([self.strengths[0], np.nan, 0.0])
+        return float(self.strengths[self.state.kept_levels[member] if extensions or self.done else level])
 
     def close_round(self) -> None:
         """Once no restart is pending: start another round, or move to the next level, or finish."""
@@ -172,33 +191,47 @@ class Ensemble:
         state.pending[:] = (state.gains > tolerance) & (rounds < self._most_rounds)
         if state.pending.any():
             return
-        widening, row_losses = self._assess()
-        entry = [self._strength, row_losses.mean(), widening]
-        if extensions or not len(state.path) or entry[1] < self._best[1]:
-            state.best_weights, state.best_gains = state.weights.copy(), state.gains.copy()
-            state.best_row_losses = row_losses
-        state.path = np.array([entry]) if extensions else np.vstack([state.path, entry])
-        if not extensions and level + 1 < len(self.strengths):
+        if extensions:
+            state.kept_weights = state.weights.copy()
+        else:
+            self._close_level()
+        if extensions or level == 0 or self.done:
+            state.widening[0], state.row_losses = self._assess(state.kept_weights)
+
+    def _close_level(self) -> None:
+        state, level = self.state, self.state.counters[0]
+        row_losses = self._assess(state.weights)[1]
+        blocks = np.array_split(row_losses, state.level_losses.shape[1])
+        state.level_weights = np.concatenate([state.level_weights, [state.weights]])
+        state.level_gains = np.vstack([state.level_gains, state.gains])
+        state.level_losses = np.vstack([state.level_losses, [block.mean() for block in blocks]])
+        chances, restarts = level_chances(state.level_losses), np.arange(len(state.weights))
+        state.kept_levels = np.searchsorted(np.cumsum(chances) / chances.sum(), (restarts + 0.5) / len(restarts))
+        state.kept_weights = state.level_weights[state.kept_levels, restarts]
+        totals = state.level_losses.mean(axis=1)
+        worsening = level >= 2 and totals[-1] > totals[-2] > totals[-3] and chances[-1] < _HOPELESS
+        hopeless = worsening and totals[-1] - state.losses.mean() < _OVERFITTED + 25 / self.rows.count  # 25: noise
+        if level + 1 < len(self.strengths) and not hopeless:
             state.counters[:2], state.pending[:] = (level + 1, 0), 1
 
     def extend(self) -> None:
-        """Go back to the best level, and train there to a tighter tolerance."""
+        """Train the kept networks on, to a tighter tolerance."""
         state = self.state
-        state.weights, state.pending[:] = state.best_weights.copy(), 1
+        state.weights, state.pending[:] = state.kept_weights.copy(), 1
         state.counters[1:] = 0, state.counters[2] + 1
 
-    def _assess(self) -> tuple[float, Array]:
+    def _assess(self, weights: Array) -> tuple[float, Array]:
         """The widening that suits the out-of-fold rows best, and their losses with it."""
         if self.single:
-            return 0.0, self._networks[0].table(self.state.weights[self.lowest(self.state.weights)])[-1] + self.offsets
+            return 0.0, np.full(self.rows.count, np.nan)
 
         def row_losses(widening: float) -> Array:
-            weights = self.state.weights.copy()
-            self.shape.layers(weights)[1][:, self.form.spreads, -1] += widening
+            wider = weights.copy()
+            self.shape.layers(wider)[1][:, self.form.spreads, -1] += widening
             losses = []
             for fold in range(self.folds):
                 unseen = np.array(
-                    [self._networks[0].table(w, self.left_out[fold])[-1] for w in weights[fold :: self.folds]]
+                    [self._networks[0].table(w, self.left_out[fold])[-1] for w in wider[fold :: self.folds]]
                 )
                 least = unseen.min(axis=0)
                 losses.append(least - np.log(np.exp(least - unseen).mean(axis=0)))
@@ -215,18 +248,16 @@ class Ensemble:
         return int(np.argmin([self._networks[0].loss(w)[0] + pruning.penalty(w, self.classes) for w in weights]))
 
     def committee(self, latest: bool = False) -> Committee:
-        """The networks of the best level so far, or else as they are now."""
+        """The networks kept so far, or else as they are now."""
         state = self.state
-        strength, out_of_fold, widening = self._best.tolist()
-        kept = len(state.path) > 0 and not latest
-        weights = state.best_weights if kept else state.weights
+        weights = state.kept_weights if self.assessed and not latest else state.weights
         return Committee(
             form=self.form,
             shape=self.shape,
             weights=weights[[self.lowest(weights)]] if self.single and not latest else weights.copy(),
-            strength=strength,
-            widening=widening,
-            out_of_fold=np.nan if self.single else out_of_fold,
+            strength=float(np.median(self.strengths[state.kept_levels])),
+            widening=float(state.widening[0]),
+            out_of_fold=float(state.row_losses.mean()),
         )
 
     def arrays(self) -> dict[str, Array]:

@@ -28,6 +28,9 @@ class Feature:
     def is_cycle(self) -> bool:
         return self.kind in ("sine", "cosine")
 
+    def wave(self, turns: Array) -> Array:
+        return (np.sin if self.kind == "sine" else np.cos)(2 * np.pi * turns)
+
     @property
     def label(self) -> str:
         detail = {"lag": f"lag {self.steps}", "mean": f"mean of {self.steps}"}.get(self.kind, self.kind)
@@ -73,8 +76,7 @@ def evaluate(features: Sequence[Feature], record: Record) -> Array:
     table, times = np.empty((len(features), len(record.frame))), clock(record)
     for column, feature in zip(table, features, strict=True):
         if feature.is_cycle:
-            wave = np.sin if feature.kind == "sine" else np.cos
-            column[:] = wave(2 * np.pi * phase(record.frame.index, feature.source))
+            column[:] = feature.wave(phase(record.frame.index, feature.source))
             continue
         values = record.frame[find_column(record, feature.source)].to_numpy(np.float64)
         values = np.where(np.isfinite(values), values, np.nan)

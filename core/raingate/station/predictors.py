@@ -14,6 +14,7 @@ from raingate.station.features import Feature, cycles, evaluate, find_column
 from raingate.station.settings import StationSettings
 
 MAX_INPUTS, MAX_VALUES = 500, 100_000_000
+LEAST_TURNS = 2  # of a cycle, for it to be a predictor by default
 _MOST_MISSING = 0.3
 _SAME = 0.9999  # the correlation at which two columns hold the same quantity
 _SAME_CYCLE = 0.999
@@ -105,7 +106,7 @@ def choose_features(record: Record, settings: StationSettings, columns: list[str
         )
     if settings.season is False:
         return features
-    found = cycles(record.frame.index[fitting], 0 if settings.season else 2)
+    found = cycles(record.frame.index[fitting], 0 if settings.season else LEAST_TURNS)
     if settings.season and not found:
         raise InputError("The season cannot be a predictor: this table has no dates, or only one row a year.")
     waves = [Feature(cycle, kind) for cycle in found for kind in ("sine", "cosine")]  # type: ignore[arg-type]

@@ -9,9 +9,9 @@ from raingate.data.record import Record
 from raingate.errors import InputError, choose
 from raingate.numerics.arrays import Array
 from raingate.runs.periods import split
-from raingate.station.features import Feature, evaluate, find_column
+from raingate.station.features import Feature, cycles, evaluate, find_column
 from raingate.station.forms import LIKELIHOODS, Form, candidates, check_support, find_knee, find_resolution
-from raingate.station.predictors import Scaling, choose_columns, choose_features, standardise
+from raingate.station.predictors import LEAST_TURNS, Scaling, choose_columns, choose_features, standardise
 from raingate.station.settings import StationSettings
 
 STACKED = "stacked"  # the likelihood setting that leaves the form to the data
@@ -58,6 +58,10 @@ class Problem:
 
         columns, notes = choose_columns(record, settings, fitting)
         features = choose_features(record, settings, columns, fitting)
+        # Fill these in only where naming them gives the same fit, and the same notes.
+        named = settings.predictors if notes else columns or ("none",)
+        resolved = cycles(index[fitting], LEAST_TURNS)
+        season = bool(resolved) if not resolved or resolved == cycles(index[fitting], 0) else None
         table = evaluate(features, record)
         missing = missing_note(features, table)
         fitting &= ~np.isnan(table).any(axis=1)
@@ -83,8 +87,8 @@ class Problem:
         settings = settings.replace(
             likelihood=forms[0].name if single else name,
             test_from=periods.test_from(index),
-            predictors=columns or ("none",),
-            season=any(feature.is_cycle for feature in features),
+            predictors=named,
+            season=season if settings.season is None else settings.season,
             restarts=settings.restarts or (20 if len(values) < _SMALL_TABLE else 10),
             calibrate=settings.calibrate and not single,
             resolution=resolution,

@@ -13,8 +13,9 @@ from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import FITTING, split
+from raingate.runs.periods import FITTING, HELD_OUT, split
 from raingate.runs.run import Run
+from raingate.station.baselines import baseline_scores
 from raingate.station.features import Feature, evaluate, find_column
 from raingate.station.forms import Form
 from raingate.station.model import Committee, Model
@@ -30,7 +31,7 @@ _MOST_RHAT, _LEAST_ESS = 1.05, 100
 _VERDICTS = {
     "settled": "Training converged: the networks had stopped improving.",
     "unsettled": "The networks were still improving when training ended. Train for longer, or use fewer hidden units.",
-    "stopped": "Training was stopped early, so the model may be poorer, and its error bars less exact, than they could be.",
+    "stopped": "Training was stopped early, so the model and its error bars may be poorer than they could be.",
 }
 
 
@@ -76,7 +77,7 @@ class StationRun(Run):
             "pruned under a Laplace prior with its scales integrated out (Cawley, Haylock and Dorling, 2006).",
             f"Of {settings.restarts} restarts, the one with the lowest penalised loss was kept."
             if settings.uncertainty == "none"
-            else f"Each likelihood had {settings.restarts} restarts, each fitted without one fold of unbroken stretches.",
+            else f"Each likelihood had {settings.restarts} restarts, each fitted without one fold of the rows.",
         ]
         if settings.calibrate:
             sentences.append("The prior's strength and the width of the error bars were set from out-of-fold rows.")
@@ -152,6 +153,18 @@ class StationRun(Run):
             raise InputError(" ".join(["No row can be predicted.", *missing_note(self.model.features, table)]))
         return table
 
+    @cached_property
+    def baseline_scores(self) -> dict[str, dict[str, float]]:
+        """The held-out scores of the reference models, by name. Empty if nothing is held out."""
+        if self.test_scores is None:
+            return {}
+        return baseline_scores(self.prediction.take(self.fitted_rows), self.prediction.during(HELD_OUT).scored())
+
+    @property
+    def out_of_fold_nlpd(self) -> float:
+        """Of the best single likelihood."""
+        return min(committee.out_of_fold for committee in self.model.used)
+
     def figures(self) -> dict[str, Any]:
         fitted = self.prediction.take(self.fitted_rows)
         totals = [member.log_density(fitted.observed).sum() for member in fitted.members]
@@ -163,6 +176,7 @@ class StationRun(Run):
             "rows_missing_predictors": int(np.isnan(self.table).any(axis=1).sum()),
             "likelihoods": {committee.form.name: _about(committee) for committee in self.model.committees},
             "notes": list(self.notes),
+            "baselines": self.baseline_scores,
         }
 
     def to_groups(self) -> dict[str, xr.Dataset]:
@@ -239,7 +253,7 @@ def _mixing(traces: dict[str, Array]) -> tuple[float | None, float | None]:
     """The worst R-hat and bulk effective size. Weights can swap roles, so the traces are of what they predict."""
     if not traces:
         return None, None
-    from arviz_stats.base import array_stats
+    from raingate.sampling.convergence import Mixing
 
-    series = [trace[..., i] for trace in traces.values() for i in range(len(TRACES))]
-    return max(float(array_stats.rhat(s)) for s in series), min(float(array_stats.ess(s)) for s in series)
+    mixings = [Mixing.of(trace) for trace in traces.values()]
+    return max(float(m.rhat.max()) for m in mixings), min(float(m.ess_bulk.min()) for m in mixings)
