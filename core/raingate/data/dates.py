@@ -70,7 +70,7 @@ def _full_years(years: Array) -> Array:
 def _days(year: Array, month: Array, day: Array, calendar: str | None) -> Array:
     """NaT where there is no such day. A 360-day year is spread evenly over the real one."""
     valid = (year >= 1000) & (year <= 3000) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 366)
-    valid &= (year % 1 == 0) & (month % 1 == 0) & (day % 1 == 0)
+    valid &= (year == np.floor(year)) & (month == np.floor(month)) & (day == np.floor(day))
     year, month, day = (np.where(valid, part, 1).astype(np.int64) for part in (year - 1970, month, day))
     if calendar == "360_day":
         first = year.astype("M8[Y]").astype("M8[D]")

@@ -116,7 +116,7 @@ def catchment_forcing(record: Record, need_flow: bool = True) -> Forcing:
             text = f"{name} is negative {_rows(record, below)}, where it is {values[below.argmax()]:g}."
             raise Question(text, "negative", NEGATIVES)
         if role != "flow" and (gaps := np.isnan(values)).any():
-            text = f"{name} is missing {_rows(record, gaps)}, and a model needs {ROLES[role]} every day."
+            text = f"{name} is missing {_rows(record, gaps)}, and a model needs {ROLES[role]} every day. Fill it, or narrow the dates."
             raise Question(text, "fill", FILLS if role == "precip" else {"seasonal": FILLS["seasonal"]})
     if "pet" not in series:
         if temp is None:

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from raingate.data.limits import check_shape
-from raingate.data.options import WATER
+from raingate.data.options import ROLES, WATER
 from raingate.data.questions import Question
 from raingate.data.steps import step_name, step_seconds
 from raingate.data.table import Table
@@ -61,6 +61,7 @@ def join(tables: list[Table]) -> Table:
     gauges: dict[str, str | None] = {}
     for number, table in enumerate(tables, 1):
         joined.notes += table.notes
+        best = {name: role for role in ROLES for name in table.contenders(role)}
         for name, values in table.frame.items():
             key, unit = name, table.units.get(name, "")
             if name in columns:
@@ -71,8 +72,8 @@ def join(tables: list[Table]) -> Table:
                 key = f"{name} of {table.stem}"
                 key = f"{key} #{number}" if key in columns else key
             columns[key], joined.units[key], gauges[key] = values, unit, table.gauge
-            if name in table.roles:
-                joined.roles[key] = table.roles[name]
+            if name in best:  # between files, only the user can say which is meant
+                joined.roles[key] = best[name], 0
     index = first.frame.index.append([table.frame.index for table in tables[1:]]).unique().sort_values()
     check_shape(len(index), len(columns))
     joined.frame = pd.DataFrame({name: values.reindex(index) for name, values in columns.items()})

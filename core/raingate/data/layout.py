@@ -15,7 +15,6 @@ from raingate.errors import InputError
 
 COMMENT = r'[ \t]*"?(?:#(?![A-Z/0]{2,6}[!?]?(?:[,;\t"]|$))|!|%|//|```)'  # but not a spreadsheet's #N/A
 PREAMBLE_LINES, FOOTER_LINES, SAMPLE_LINES = 3000, 200, 40
-_SPACED_NUMBERS = re.compile(r"[-\d./]+( +[-+\d.]+)+")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average):?", re.I)
 
 
@@ -61,21 +60,29 @@ def _sample(text: str) -> list[str]:
     def digit_share(line: str) -> float:
         return len(re.findall(r"\d", line[:300])) / (1 + len(re.findall(r"[^\W_]", line[:300])))
 
-    typical = sorted(map(digit_share, lines[-7:]))[min(len(lines), 7) // 2]
+    typical = min(sorted(map(digit_share, lines[-7:]))[-2:])
     lines = [line for line in lines if digit_share(line) >= typical * 0.6]
     lines = lines[len(lines) // 4 :]
     return lines[:: 1 + len(lines) // SAMPLE_LINES]
 
 
+def _is_spaced(line: str, mark: str) -> bool:
+    """Spaces part this line's numbers, although it also has tabs or decimal commas."""
+    if mark == ",":
+        words = line.split()
+        dated = re.search(r"\d:\d\d,|[a-z] \d+,\d+$", line, re.I)  # 31 Jan 2001,5 is a date and a whole number
+        return (
+            len(words) > 1 and not dated and all(re.fullmatch(r"[-+]?\d+,\d+", word) for word in words if "," in word)
+        )
+    return mark == "\t" and bool(re.fullmatch(r"[-\d./]+( +[-+\d.]+){2,}", line.partition(mark)[0].strip()[:80]))
+
+
 def _separator(sample: list[str]) -> str:
     unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" ") for line in sample]
     for separator in "\t;|,":
-        rows = [line.split(separator) for line in unquoted if separator in line]
-        spaced = sum(any(_SPACED_NUMBERS.fullmatch(cell.strip()[:80]) for cell in row[:3]) for row in rows)
-        if len(rows) - spaced * (separator in "\t,") > len(sample) / 2:
+        if sum(separator in line and not _is_spaced(line, separator) for line in unquoted) > len(sample) / 2:
             return separator
-    lone = sum(kind_of(line.strip()) is Kind.DATE for line in sample) > len(sample) / 2
-    return "," if lone else " "
+    return " "
 
 
 class _Rows:
@@ -87,7 +94,7 @@ class _Rows:
         self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         self.kinds = []
         for column in range(self.width):
-            seen = Counter(kind_of(row[column]) for row in reversed(rows) if len(row) >= self.width)
+            seen = Counter(kind_of(row[column]) for row in reversed(rows) if column < len(row))
             del seen[Kind.BLANK]
             self.kinds.append(seen.most_common(1)[0][0] if seen else Kind.BLANK)
         self.valued = [column for column, kind in enumerate(self.kinds) if kind in (Kind.NUMBER, Kind.DATE)]
@@ -106,6 +113,8 @@ class _Rows:
     def is_data(self, line: str) -> bool:
         if _is_blank(line) or re.match(COMMENT, line):
             return False
+        if self.width == 1 and line.strip().lower() in ("na", "nan"):
+            return True
         cells = self.cells(line)
         found = {column: kind_of(cells[column]) for column in self.valued}
         if self.kinds[self.anchor] is Kind.DATE:
@@ -166,7 +175,8 @@ def find_layout(text: str, headed: bool = True) -> Layout:
     header = _header(rows, lines[:first]) if headed else None
     if header is None and headed:  # what looked like data may be a title, such as a year
         header = next((n for n in range(first + 1, min(first + 6, len(lines))) if _is_header(rows, lines[n])), None)
-        first = first if header is None else header + 1
+        if header is not None:
+            first = next((number for number in range(header, len(lines)) if rows.is_data(lines[number])), header + 1)
     names, units = [], []
     if header is not None:
         names = rows.labels(lines[header]) or []

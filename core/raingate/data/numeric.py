@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from raingate.data.cells import DECIMAL_COMMA, DECIMAL_POINT, MISSING_WORDS
+from raingate.data.cells import DECIMAL_COMMA, DECIMAL_POINT, MISSING_WORDS, Kind, kind_of
 from raingate.data.options import DECIMALS
 from raingate.data.questions import Question
 from raingate.data.sources import Source, Upload, load, text_of
@@ -111,12 +111,13 @@ def blank_codes(values: Array, never_negative: bool) -> tuple[Array, list[float]
 
 
 def read_numbers(source: Source, columns: int | None = None) -> pd.DataFrame:
-    """A small table of numbers with no gaps, from a file or from pasted text (a string of several lines)."""
-    pasted = isinstance(source, str) and ("\n" in source or not source.strip())
-    file = load([Upload("The table", str(source).encode(errors="replace")) if pasted else source])[0]
+    """A small table of numbers with no gaps, from a `Path` or an `Upload`. A string is pasted text, never a path."""
+    file = load([Upload("The table", source.encode(errors="replace")) if isinstance(source, str) else source])[0]
     table = read_table(file.name, text_of(file))
     if table.notes:
         raise InputError(f"Every row must hold numbers. {table.notes[0].replace('were left out', 'do not')}")
+    if any(kind_of(name) is Kind.NUMBER for name in table.frame):
+        raise InputError("The first row mixes numbers and words.")
     found = {name: values for name in table.frame if (values := numbers(table, name)) is not None}
     frame = pd.DataFrame(found, table.frame.index)
     if columns is not None and frame.shape[1] != columns:

@@ -16,7 +16,7 @@ from raingate.data.roles import evident_unit
 from raingate.data.series import open_table, to_series
 from raingate.data.sources import Source, load
 from raingate.data.steps import step_name, step_seconds, to_days
-from raingate.data.table import Table, named
+from raingate.data.table import CHOSEN, Table, named
 from raingate.data.units import DAY, DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
 from raingate.errors import InputError
 from raingate.runs.periods import row_at
@@ -27,10 +27,11 @@ DEMO_PREFIX = "demo:"
 def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], list[Table]]:
     """The time series, and any lists of gauges that came with them."""
     series, attributes = [], []
-    files = load(sources)
+    files, names = load(sources), ["none"]
     for file in files:
         try:
             table, format = open_table(file, options)
+            names += list(table.frame)
             if len(files) > 1 and is_attributes(table):
                 attributes.append(table)
             else:
@@ -42,6 +43,8 @@ def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], l
             ) from None
         except InputError as error:
             raise InputError(f"{file.name}: {error}") from None
+    if not named(dict.fromkeys(names), wanted := options.columns.get("date", "none")):
+        raise Question(f"There is no column called {wanted!r}.", "columns", names[1:], "date")
     if not series:
         raise InputError("These files list gauges. Add a file of daily values.")
     return series, attributes
@@ -50,10 +53,9 @@ def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], l
 def _apply_answers(table: Table, options: ReadOptions) -> None:
     for role, wanted in options.columns.items():
         if role != "date" and (name := named(table.frame, wanted)):
-            table.roles[name] = role, -1000
+            table.roles[name] = role, CHOSEN
     for wanted, unit in options.units.items():
-        by_role = [name for name, (role, _) in table.roles.items() if role == wanted and name in table.frame]
-        for name in [found] if (found := named(table.frame, wanted)) else by_role:
+        for name in [found] if (found := named(table.frame, wanted)) else table.contenders(wanted):
             table.units[name] = unit
 
 
@@ -61,17 +63,10 @@ def _settle_roles(table: Table, options: ReadOptions) -> dict[str, str]:
     """Each role goes to its best-named column. A tie stands until someone needs it settled."""
     roles = {}
     for role in ROLES:
-        ranks = {}
-        for name, (claimed, rank) in table.roles.items():
-            if claimed == role and name in table.frame:
-                unit = parse_unit(table.units.get(name, ""))
-                ranks[name] = (rank > -1000 and table.frame[name].isna().all(), rank, not unit or unit.kind == VOLUME)
         wanted = options.columns.get(role)
         if wanted is None:
-            roles |= {name: role for name, rank in ranks.items() if rank == min(ranks.values())}
-        elif name := named(table.frame, wanted):
-            roles[name] = role
-        elif wanted.lower() != "none":
+            roles |= dict.fromkeys(table.contenders(role), role)
+        elif wanted.lower() != "none" and not named(table.frame, wanted):
             raise Question(f"There is no column of numbers called {wanted!r}.", "columns", table.frame.columns, role)
     roles |= {name: role for role in ROLES if (name := named(table.frame, options.columns.get(role, "")))}
     for wanted, text in options.units.items():

@@ -30,9 +30,11 @@ def suspicious_zeros(column: pd.Series, role: str) -> Array:
     if not zero.any() or not (values > 0).any():
         return found
     if role == "flow":
-        low, rare = np.quantile(values[values > 0], 0.1), zero.mean() < 0.05
-        for start, end in runs(zero):
-            found[start:end] = rare and end - start >= 3 and start > 0 and values[start - 1] > low
+        low, dry = np.quantile(values[values > 0], 0.1), runs(zero)
+        sudden = [(start, end) for start, end in dry if start > 0 and values[start - 1] > low]
+        if zero.mean() < 0.05 and len(sudden) > 0.75 * len(dry):  # otherwise this river does run dry
+            for start, end in sudden:
+                found[start:end] = end - start >= 3
     else:
         usual = seasonal_mean((column > 0).astype(float).where(column.notna())).to_numpy()
         for start, end in runs(zero):

@@ -81,7 +81,9 @@ def _refuse_duplicates(table: Table, times: pd.DatetimeIndex) -> None:
         time = times[times.duplicated().argmax()]
         lines = table.frame.index[times == time]
         when = str(time).removesuffix(" 00:00:00")
-        raise InputError(f"Lines {lines[0]} and {lines[1]} have the duplicate date {when}. Remove or correct one.")
+        many = times.nunique() <= len(times) / 2
+        fix = "If the rows are not a time series, give --column date=none." if many else "Remove or correct one."
+        raise InputError(f"Lines {lines[0]} and {lines[1]} have the duplicate date {when}. {fix}")
 
 
 def _to_numbers(table: Table, format: Format, options: ReadOptions) -> None:

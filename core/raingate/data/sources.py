@@ -22,7 +22,7 @@ _ZIP, _GZIP, _OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 # What agencies and macOS pack beside the data.
 _PACKING = re.compile(r"^(\.|metadat|beschreibung|readme|(sources|stations|elements)\.txt)|note\.txt$|\.(html?|pdf)$")
-_DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, OverflowError)
+_DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,8 @@ def load(sources: Iterable[Source]) -> list[Upload]:
                 files.append(file)
                 check_bytes(total := total + size)
                 check_files(len(files))
+        except InputError:
+            raise
         except _DAMAGED:
             raise InputError(f"{packed.name} is damaged or locked, and cannot be unpacked.") from None
     if not files:
@@ -101,7 +103,7 @@ def load(sources: Iterable[Source]) -> list[Upload]:
 
 def _sheet_text(file: Upload, sheet: str | None) -> str:
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content), load_merged_cells=False)
         sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
         tallest = max((one.height for one in sheets.values()), default=0)
         # A few lines of notes beside a long table are not worth a question.

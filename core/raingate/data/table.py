@@ -2,10 +2,10 @@
 
 import io
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from raingate.data.cells import Kind
@@ -13,6 +13,7 @@ from raingate.data.layout import COMMENT, Layout, find_layout
 from raingate.data.limits import check_shape
 from raingate.errors import InputError
 
+CHOSEN = -1000  # the rank of a role that the user gave
 _BLANKS = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "NULL"]
 
 
@@ -41,6 +42,16 @@ class Table:
         """The columns whose whole name fits a pattern, in any letter case."""
         pattern = pattern if isinstance(pattern, str) else pattern.pattern
         return [name for name in self.frame if re.fullmatch(pattern, name, re.I)]
+
+    def contenders(self, role: str) -> list[str]:
+        """The columns best fitted for a role: chosen by the user, not empty, and best named."""
+
+        def rank(name: str) -> tuple[bool, int]:
+            place = self.roles[name][1]
+            return place != CHOSEN and self.frame[name].isna().all(), place
+
+        ranks = {name: rank(name) for name in self.frame if name in self.roles and self.roles[name][0] == role}
+        return [name for name in ranks if ranks[name] == min(ranks.values())]
 
     def text(self, name: str) -> pd.Series:
         """A column as stripped text, with "" for a blank and whole numbers without a point."""
@@ -78,18 +89,18 @@ def _parse(layout: Layout, width: int, decimal: str | None) -> pd.DataFrame:
     if any(mark in body for mark in ("#", "!", "%", "//", "```")):
         body = re.sub(f"(?m)^{COMMENT}.*", "", body)
     try:
-        with warnings.catch_warnings(action="ignore"):  # of mixed types, which `numeric` sorts out
-            frame = pd.read_csv(
-                io.BytesIO(("\n" + body).encode(errors="replace")),  # so that every real line is counted for width
-                sep=r"\s+" if layout.separator == " " else layout.separator,
-                names=range(width + 2),
-                dtype={column: object for column, kind in enumerate(layout.kinds) if kind in (Kind.DATE, Kind.CLOCK)},
-                decimal="," if decimal == "comma" else ".",
-                na_values=_BLANKS,
-                keep_default_na=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-            )
+        frame = pd.read_csv(
+            io.BytesIO(f"\n{body}\n".encode(errors="replace")),  # so that every real line is counted for width
+            sep=r"\s+" if layout.separator == " " else layout.separator,
+            names=range(width + 2),
+            dtype={column: object for column, kind in enumerate(layout.kinds) if kind in (Kind.DATE, Kind.CLOCK)},
+            decimal="," if decimal == "comma" else ".",
+            na_values=_BLANKS,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,  # or a column could be numbers in one block of rows and text in the next
+        )
     except (ValueError, OverflowError) as error:
         if place := re.search(r"in line (\d+)", str(error)):
             raise _too_wide(int(place[1]) + layout.first_line - 2) from None
@@ -97,7 +108,7 @@ def _parse(layout: Layout, width: int, decimal: str | None) -> pd.DataFrame:
             "The rows cannot be split into columns. Look for a quotation mark that is never closed."
         ) from None
     frame.index += layout.first_line - 1
-    return frame
+    return frame.iloc[1:]
 
 
 def _too_wide(line: int) -> InputError:
@@ -115,6 +126,8 @@ def read_table(name: str, text: str, names: Sequence[str] = (), decimal: str | N
     frame = _parse(layout, max(len(names), len(layout.kinds)), decimal)
     filled = frame.notna()
     rows = filled.any(axis=1)
+    if len(names) == 1 and not rows.all():  # here NA is a row, and leaving it out would shift the days
+        rows |= np.array([line.strip().lower() in ("na", "nan") for line in layout.body.split("\n")])
     if (extra := filled.iloc[:, len(names) :].any(axis=1)).any():
         raise _too_wide(extra.idxmax())
     if layout.separator == " " and layout.names:
@@ -125,6 +138,8 @@ def read_table(name: str, text: str, names: Sequence[str] = (), decimal: str | N
     frame = frame.iloc[:, : len(names)].set_axis(_distinct(names), axis=1)
     units = {name: unit.strip("()[] ") for name, unit in zip(frame, layout.units, strict=False) if unit.strip("()[]- ")}
     unused = [name for at, name in enumerate(frame) if not names[at] and not filled[at].any()]
+    if not layout.names:  # columns are known only by position, which a hole must not shift
+        unused = [name for name in unused if set(frame.columns[frame.columns.get_loc(name) :]) <= set(unused)]
     table = Table(name, frame.loc[rows].drop(columns=unused), layout.preamble, decimal, units)
     if table.frame.empty:
         raise InputError("There are no rows of data.")

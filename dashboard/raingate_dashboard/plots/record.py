@@ -43,18 +43,18 @@ class Shading:
 
     def __init__(self, index: pd.Index, *plots: plotting.figure) -> None:
         self._index = index
-        self._boxes = [
-            BoxAnnotation(fill_color=colour, fill_alpha=0.16, line_alpha=0, level="underlay", visible=False)
-            for colour in (palette.WARM_UP_SHADE, palette.HELD_OUT_SHADE)
-        ]
-        for plot in plots:
-            plot.center.extend(self._boxes)
+        style = {"fill_alpha": 0.13, "line_alpha": 0, "level": "underlay", "visible": False}
+        colours = palette.WARM_UP_SHADE, palette.HELD_OUT_SHADE
+        self._boxes = [[BoxAnnotation(fill_color=colour, **style) for colour in colours] for _ in plots]
+        for plot, boxes in zip(plots, self._boxes, strict=True):
+            plot.center.extend(boxes)
 
     def show(self, periods: Periods) -> None:
         spans = (0, periods.fit_start), (periods.test_start, periods.rows)
-        for box, (start, end) in zip(self._boxes, spans, strict=True):
+        for (start, end), *boxes in zip(spans, *self._boxes, strict=True):
             left, right = positions(self._index[np.minimum([start, end], periods.rows - 1)])
-            box.update(left=left, right=right, visible=end > start)
+            for box in boxes:
+                box.update(left=left, right=right, visible=end > start)
 
 
 def gap_spans(record: Record, name: str) -> pd.DataFrame:

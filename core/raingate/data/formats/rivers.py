@@ -43,6 +43,8 @@ def _usgs_site(text: str, options: ReadOptions) -> str:
 
 def _grdc_value(table: Table, options: ReadOptions) -> None:
     """Older files have the provider's value and GRDC's corrected one side by side."""
+    if "MONTHLY" in table.preamble:  # where the flag is the percentage of days with a value
+        table.frame = table.frame.drop(columns=table.matching("flag"))
     if table.matching("original") and table.matching("calculated"):
         original, calculated = (table.frame.pop(table.matching(name)[0]) for name in ("original", "calculated"))
         table.frame["Value"] = calculated.where(pd.to_numeric(calculated, errors="coerce") >= 0, original)

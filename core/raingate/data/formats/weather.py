@@ -38,7 +38,7 @@ def _ghcn_months(text: str, options: ReadOptions) -> str:
 
 def _ghcn_elements(table: Table, options: ReadOptions) -> None:
     """A row for each day and element becomes a column for each element."""
-    first = table.frame.iloc[0].astype(str).tolist()
+    first = [str(cell) for cell in table.frame.iloc[0]]
     at = next((at for at, cell in enumerate(first) if re.fullmatch(r"[A-Z][A-Z\d]{3}", cell)), 0)
     if not 1 <= at < len(first) - 1:
         raise InputError("GHCN-Daily rows need a date, an element such as PRCP, and a value.")
@@ -220,6 +220,7 @@ FORMATS = (
     Format(
         name="SILO",
         mark=r"daily_rain|et_morton_|weather\.met\.weather|T\.Max\s+Smx|Date2\s+T\.Max",
+        rewrite=lambda text, _: re.sub(r'\A"?17701231.*', "", text),  # a dummy row, for spreadsheets to sense widths
         adjust=_silo_latitude,
         columns={
             "daily_rain|rain": ("precip", "mm"),

@@ -49,7 +49,7 @@ class DataPage(pn.viewable.Viewer):
         self._reader: Deferred[Overview | InputError] = Deferred(None, self._read, "Reading the data…")
         self._view = stack(
             text.title("Data", "Pick a demo or upload your own files, and check how they were read."),
-            card("", row(upload, self._add, self._demo), self._files, text.note(_FORMATS), self._reader),
+            card("", row(upload, self._add, self._demo), self._files, stack(text.note(_FORMATS), self._reader, gap=0)),
             self._body,
         )
         workspace.param.watch(self._follow, ["record", "options"])
@@ -164,9 +164,10 @@ class DataPage(pn.viewable.Viewer):
             controls.options_view(record, self._reading, self._apply), styles={"padding-top": "8px"}
         )
         sound = text.notice("Nothing looks wrong.", "success")
+        notes = text.Text(*map(text.note, record.notes[:40]))
         cards = [
             card(record.name, overview.tiles(), row(target, onward), lead=record.credit),
-            card("Checks", *(doubts or [sound]), *map(text.note, record.notes[:40]), self._answers()),
+            card("Checks", *(doubts or [sound]), notes, self._answers()),
             self._periods or "",
             card("Gaps", overview.gaps()),
             card(

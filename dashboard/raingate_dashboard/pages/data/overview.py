@@ -36,11 +36,11 @@ class Overview:
 
     def tiles(self) -> str:
         summary, about = self.summary, self.summary["columns"].values()
-        blank = sum(column["missing"] for column in about) / self.record.frame.size
+        blank = sum(column["missing"] for column in about)
         tiles = [
             text.Tile("Rows", f"{summary['rows']:,}", summary["step"]),
             text.Tile("From", summary["first"][:10], f"to {summary['last'][:10]}"),
-            text.Tile("Columns", str(len(about)), f"{blank:.1%} of values missing" if blank else "no value missing"),
+            text.Tile("Columns", str(len(about)), f"{blank:,} values missing" if blank else "no value missing"),
         ]
         yearly = {column["role"]: 365.25 * column["mean"] for column in about if column["unit"] == "mm/day"}
         for role, label in (("precip", "Rain"), ("pet", "PET"), ("flow", "Flow")):

@@ -40,7 +40,7 @@ class PeriodsCard(pn.viewable.Viewer):
         self._shading = Shading(index, *plots)
         self._warm_up = pmui.IntInput(label="Warm-up (days)", start=0, size="small", width=150, visible=self._catchment)
         self._from = pmui.TextInput(label="Held out from", size="small", width=190)
-        self._share = pmui.IntSlider(label="Share held out (%)", start=0, end=90, width=260)
+        self._share = pmui.IntSlider(label="Share held out (%)", start=0, end=90, value=30, width=260)
         self._legend, self._fault, self._showing = text.Text(), text.Text(), False
         self.show()
         self._watch(self._warm_up, "value", lambda days: {"warm_up": days})
