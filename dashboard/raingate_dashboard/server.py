@@ -1,14 +1,17 @@
 """The web server behind ``raingate serve``."""
 
+import gc
 import ipaddress
 import os
 import secrets
 import socket
 import sys
 import threading
+import warnings
 import webbrowser
 from contextlib import suppress
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import panel as pn
@@ -16,9 +19,10 @@ import psutil
 from bokeh.server.util import bind_sockets
 
 from raingate.errors import InputError
+from raingate.runs.settings import KINDS
 from raingate_dashboard.jobs import store
 from raingate_dashboard.jobs.queue import shared_queue
-from raingate_dashboard.pages import PAGES
+from raingate_dashboard.pages import PAGES, section
 from raingate_dashboard.shell import open_session
 from raingate_dashboard.ui.theme import ASSETS
 
@@ -51,6 +55,10 @@ def _preload() -> None:
     for name in PAGES:
         with suppress(ImportError):  # reported when the page is opened
             import_module(f"raingate_dashboard.pages.{name}")
+    for kind, page in product(KINDS, ("model", "run", "predictions")):
+        with suppress(ImportError):
+            section(kind, page)
+    gc.freeze()  # every closed session sets off a collection, which need not look through the libraries again
 
 
 def serve(port: int, address: str, password: str | None, origins: list[str], home: Path | None, show: bool) -> None:
@@ -83,6 +91,7 @@ def serve(port: int, address: str, password: str | None, origins: list[str], hom
     except OSError as error:
         raise InputError(f"Could not serve {store.home()} on {address}, port {port}: {error.strerror}.") from error
     sys.setswitchinterval(0.001)  # pages get the interpreter back from a fit within a millisecond
+    warnings.filterwarnings("ignore", "reference already known")  # BokehJS resends a button with its first click
     shared_queue()
     threading.Thread(target=_preload, daemon=True).start()
     url = f"http://{hosts[0]}:{port}/"

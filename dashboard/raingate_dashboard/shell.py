@@ -65,15 +65,16 @@ class Shell:
     def tick(self) -> None:
         self.workspace.follow_job()
         if tick := getattr(self._showing[2], "tick", None):
-            tick()
+            with pn.io.unlocked():  # one message a frame
+                tick()
 
     def _report(self, *_: object) -> None:
         waiting, problem = self.workspace.waiting, self.workspace.problem
         wait = text.notice(waiting + text.progress()) if waiting else ""
         message = wait or (text.notice(problem, "error") if problem else "")
         backed = Markup("<div style='background:var(--mui-palette-background-paper);border-radius:8px'>{}</div>")
-        if problem and not self.workspace.page:  # the run in the address could not be opened
-            self.workspace.page = "runs"
+        if problem and not self.workspace.page:  # what the address named could not be opened
+            self.workspace.page = "start"
         self._status.show(backed.format(message) if message else "")
 
     def _show(self, *_: object) -> None:
@@ -117,6 +118,7 @@ def argument(name: str) -> str:
 def open_session() -> pmui.Page:
     document, workspace = pn.state.curdoc, Workspace(shared_queue(), _visitor())
     wanted, run_id = argument("page") if argument("page") in PAGES else "", argument("run")
+    demo, settings = argument("demo"), argument("settings")
     shell = Shell(workspace)
     cookie = f"{VISITOR_COOKIE}={workspace.visitor}; max-age=34560000; path=/; samesite=lax"
     shell.page.header = [pn.pane.HTML(f"<script>document.cookie = '{cookie}'</script>", margin=0)]
@@ -126,12 +128,14 @@ def open_session() -> pmui.Page:
         """Changes made while the browser is still loading the page can be lost, so everything else waits for it."""
         if job := workspace.queue.store.find(run_id):
             workspace.open(job, wanted or "run")
+        elif demo:
+            workspace.open_demo(demo, wanted or "model", settings)
         elif not workspace.page:
             workspace.go(wanted or "start")
             workspace.problem = "There is no run at this address. It may have been deleted." if run_id else ""
         document.add_periodic_callback(shell.tick, TICK_MILLISECONDS)  # Panel's own wrapper costs 70 ms a tick
 
-    if not run_id and wanted in ("", "start"):
+    if not (run_id or demo) and wanted in ("", "start"):
         workspace.go("start")
     pn.state.onload(begin)
     return shell.page

@@ -1,11 +1,14 @@
 """What one browser tab is working on. Pages talk to each other only through this."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import param
 
+from raingate.data.demos import DEMOS, demo
 from raingate.data.record import Record
+from raingate.errors import InputError, choose
 from raingate.runs.settings import Settings, make_settings
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
@@ -52,7 +55,7 @@ class Workspace(param.Parameterized):
     def settings(self) -> Settings:
         return make_settings(**self.options)
 
-    def wait_for(self, message: str, work: Any, done: Any) -> None:
+    def wait_for(self, message: str, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
         """Do slow work on a thread, with the wait and any fault shown above the page. Repeated clicks are ignored."""
 
         def finish(result: object) -> None:
@@ -62,6 +65,23 @@ class Workspace(param.Parameterized):
         if not self.waiting:
             self.param.update(waiting=message, problem="")
             in_background(work, finish, lambda problem: self.param.update(waiting="", problem=problem))
+
+    def open_demo(self, name: str, page: str, changes: str = "") -> None:
+        """Load a demo and show a page. ``changes`` is a JSON object of settings, as a link may carry."""
+
+        def load() -> tuple[Record, dict[str, Any]]:
+            try:
+                options = {**choose(DEMOS, name, "demo").options, **json.loads(changes or "{}")}
+            except (json.JSONDecodeError, TypeError):
+                raise InputError("The settings in this link are damaged.") from None
+            settings = make_settings(**options).to_dict()
+            return demo(name), {name: settings[name] for name in options}
+
+        def show(found: tuple[Record, dict[str, Any]]) -> None:
+            self.use(*found)
+            self.go(page)
+
+        self.wait_for("Loading the demo…", load, show)
 
     def start_fit(self) -> None:
         """Queue a fit of the record with the options, and show it."""

@@ -16,7 +16,8 @@ def press(page, label):
 def pick(page, label, option):
     """Choose from a drop-down list."""
     page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).first.click()
+    page.locator("li:visible").filter(has_text=option).first.click()
+    expect(page.locator("li:visible").filter(has_text=option)).to_have_count(0)
 
 
 def open_demo(page, title):

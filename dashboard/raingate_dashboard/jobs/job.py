@@ -2,6 +2,8 @@
 
 import json
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -73,7 +75,8 @@ class Job:
 
     def load_run(self) -> "Run":
         """The result. The few that were used last stay in memory."""
-        return _load(self.run_path, self.revision)
+        with self.naming_faults():
+            return _load(self.run_path, self.revision)
 
     def load_fit(self) -> "Fit":
         """The fit in progress or, failing that, as it was last saved."""
@@ -83,7 +86,19 @@ class Job:
             return fit
         if not self.checkpoint_path.is_file():
             raise InputError("Only this run's result is stored, not its progress. Duplicate it to fit it again.")
-        return Fit.restore(self.checkpoint_path)
+        with self.naming_faults():
+            return Fit.restore(self.checkpoint_path)
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """Messages name the run as its visitor knows it, and no path on the server."""
+        try:
+            yield
+        except InputError as error:
+            message = str(error)
+            for path in (self.run_path, self.checkpoint_path):
+                message = message.replace(str(path), path.name).replace(path.name, f"“{self.about.name}”")
+            raise InputError(message) from error
 
     def save_about(self) -> None:
         from raingate.runs.file import write_atomically

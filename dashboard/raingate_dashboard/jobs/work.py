@@ -45,11 +45,9 @@ def adopt(job: Job, content: bytes) -> None:
     """Make an uploaded run file the job's result."""
     from raingate.runs.file import load, write_atomically
 
-    write_atomically(job.run_path, content)
-    try:
+    with job.naming_faults():
+        write_atomically(job.run_path, content)
         run = load(job.run_path)
-    except InputError as error:
-        raise InputError(str(error).replace(job.run_path.name, job.about.name)) from error
     about = job.about
     about.name, about.kind, about.state = about.name.removesuffix(".nc"), run.settings.kind, "finished"
     about.model, about.converged, about.revision = run.title, bool(run.converged), 1

@@ -1,5 +1,6 @@
 """The Run page's frame: where the fit stands, and its controls. Each kind draws its own live plots."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from raingate.runs.handle import Fit
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages import section
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.background import Deferred, in_background
 from raingate_dashboard.ui.layout import button, row, stack
 from raingate_dashboard.workspace import Workspace
 
@@ -25,6 +26,7 @@ class RunPage(pn.viewable.Viewer):
         self._workspace, self._job, queue = workspace, job, workspace.queue
         self._live: Any = None
         self._snapshot: Snapshot | None = None
+        self._updated_at = 0.0
         self._read_at: object = self._stage()
         self._title = text.Text(styles={"flex": "1 1 260px"})
         self._status = text.Text(styles={"min-height": "46px"})
@@ -42,7 +44,7 @@ class RunPage(pn.viewable.Viewer):
             try:
                 action(self._job)
             except InputError as error:
-                self._workspace.problem = str(error)
+                self._complain(str(error))
             self._describe()
 
         return button(label, act, icon=icon, variant="outlined")
@@ -51,15 +53,19 @@ class RunPage(pn.viewable.Viewer):
         return self._job.about.state, self._job.revision
 
     def _draw(self, fit: Fit) -> Any:
-        first = self._live is None
-        if first:
-            self._live = section(fit.settings.kind, "run").Live(fit.record, fit.settings)
+        self._live = section(fit.settings.kind, "run").Live(fit.record, fit.settings)
+        self._catch_up(fit)
+        return self._live
+
+    def _catch_up(self, fit: Fit) -> None:
         self._update(fit.snapshot())
-        return self._live if first else None
+
+    def _complain(self, problem: str) -> None:
+        self._workspace.problem = problem
 
     def _update(self, snapshot: Snapshot) -> None:
         if snapshot is not self._snapshot:
-            self._snapshot = snapshot
+            self._snapshot, self._updated_at = snapshot, time.monotonic()
             self._live.update(snapshot)
 
     def tick(self) -> None:
@@ -68,7 +74,7 @@ class RunPage(pn.viewable.Viewer):
                 self._update(snapshot)
             elif self._read_at != self._stage():  # the fit has come to rest, and has left memory
                 self._read_at = self._stage()
-                self._plots.run(self._job.load_fit)
+                in_background(self._job.load_fit, self._catch_up, self._complain)
             if tick := getattr(self._live, "tick", None):
                 tick()
         self._describe()
@@ -104,7 +110,8 @@ class RunPage(pn.viewable.Viewer):
         if place := self._workspace.queue.position(job):
             lead = "Fits take turns on this server, short ones first. Stop takes yours out of the queue."
             return text.heading(f"Number {place} in the queue", lead) + text.progress(snapshot.progress)
-        return text.heading(snapshot.phase, snapshot.message) + text.progress(snapshot.progress or None)
+        elapsed = "" if snapshot.progress else f" ({time.monotonic() - self._updated_at:.0f} s)"
+        return text.heading(snapshot.phase + elapsed, snapshot.message) + text.progress(snapshot.progress or None)
 
     def __panel__(self) -> Any:
         return stack(row(self._title, self._pause, self._proceed, self._stop, self._onward), self._status, self._plots)

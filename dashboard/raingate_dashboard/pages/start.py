@@ -29,17 +29,9 @@ _STEPS = {
 }
 
 
-def _open_demo(workspace: Workspace, name: str) -> None:
-    def show(record: Any) -> None:
-        workspace.use(record, DEMOS[name].options)
-        workspace.go("data")
-
-    workspace.wait_for("Loading the demo…", DEMOS[name].load, show)
-
-
 def _demo_card(workspace: Workspace, name: str) -> Any:
     demo = DEMOS[name]
-    opener = button(demo.title, partial(_open_demo, workspace, name), variant="text", end_icon="arrow_forward")
+    opener = button(demo.title, partial(workspace.open_demo, name, "data"), variant="text", end_icon="arrow_forward")
     opener.param.update(margin=(-6, 0, -8, -8), sx={"fontSize": "15px", "textAlign": "left"})
     return card("", opener, text.note(demo.description))
 

@@ -93,7 +93,7 @@ def band_figures(bands: Bands, x_range: Range1d, height: int = 380, **more: Arra
     return drawn
 
 
-def log_switch(drawn: Mapping[str, Series]) -> pmui.Switch:
+def log_switch(drawn: Mapping[str, Series], on: bool = False) -> pmui.Switch:
     """Shows one or the other of `band_figures`."""
 
     def show(event: Any) -> None:
@@ -101,6 +101,7 @@ def log_switch(drawn: Mapping[str, Series]) -> pmui.Switch:
 
     switch = pmui.Switch(label="Log axis", size="small", visible="log" in drawn)
     switch.param.watch(show, "value")
+    switch.value = on and "log" in drawn
     return switch
 
 
@@ -134,7 +135,7 @@ class BandView(pn.viewable.Viewer):
         span.param.watch(lambda event: move(x_range, *spans[event.new]), "value")
         above = [] if rain is None else [rain_figure(index, rain, x_range)]
         self._view = stack(
-            row(key, parameters, log_switch(drawn), span),
+            row(key, parameters, log_switch(drawn, on=bands.prediction.name == "Flow"), span),
             stack(*above, *(series.figure for series in drawn.values()), gap=0),
             text.note("Drag to move through time. Hold Ctrl and scroll to zoom, or use the toolbar on the right."),
             gap=8,

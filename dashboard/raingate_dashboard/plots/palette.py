@@ -1,6 +1,6 @@
 """Colours that read on light and dark pages, and stay apart for colour-blind eyes (most are Okabe and Ito's)."""
 
-OBSERVED = "#76828f"
+OBSERVED = "#7b8896"
 BAND = "#2f8ad0"  # predictions, and anything else that needs only one colour
 RAIN = "#56b4e9"
 TRUTH = "#d55e00"  # known values of a synthetic record, thresholds and other marks

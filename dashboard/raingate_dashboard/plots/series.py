@@ -115,7 +115,7 @@ class Series:
 
     def dots(self, column: str, colour: str = palette.OBSERVED, **style: Any) -> Any:
         return self.figure.scatter(
-            "x", self._y(column), source=self.source, color=colour, line_color=None, **{"size": 3} | style
+            "x", self._y(column), source=self.source, color=colour, line_color=None, **{"size": 3.5} | style
         )
 
     def band(

@@ -30,8 +30,9 @@ class Traces:
         for column in columns:
             unknown = model.free[column]
             y_range = DataRange1d(range_padding=0.1)
-            plot = figure(height=148, x_range=self._range, y_range=y_range, tools="save", min_border_left=48)
-            plot.toolbar_inner = True
+            plot = figure(
+                height=148, x_range=self._range, y_range=y_range, tools="save", min_border_left=44, min_border_right=0
+            )
             plot.title = Title(text=PlainText(label(unknown)), standoff=2)
             plot.multi_line("x", f"p{column}", source=self._lines, color="colour", line_width=1, alpha=0.85)
             fill = {"color": owner_colour(model, unknown.owner), "line_color": None}

@@ -32,7 +32,7 @@ def in_background(work: Callable[[], T], done: Callable[[T], object], failed: Ca
     document = pn.state.curdoc
 
     def finish(future: Future[T]) -> None:
-        with set_curdoc(document):
+        with set_curdoc(document), pn.io.unlocked():  # one message, with its changes in order
             try:
                 done(future.result())
             except Exception as error:

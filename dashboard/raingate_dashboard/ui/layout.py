@@ -11,7 +11,7 @@ from raingate_dashboard.plots.figures import pane
 from raingate_dashboard.ui.text import Text, heading
 
 _NO_SCROLL_BUTTON = ".scroll-button { display: none; }"  # unseen in every Column, it would take up a grid cell
-_EQUAL_HEIGHTS = ":host > * { align-self: stretch !important; }"
+_EQUAL_HEIGHTS = ".card { align-self: stretch !important; height: auto !important; }"
 _CARD = {
     "background": "var(--mui-palette-background-paper)",
     "border": "1px solid var(--mui-palette-divider)",
@@ -36,7 +36,9 @@ def stack(*items: Any, gap: int = 16, styles: Mapping[str, str] | None = None, *
 def card(title: str, *items: Any, lead: str = "", **params: Any) -> pn.Column:
     """``lead`` says in a sentence how to read what is in the card."""
     styles = _CARD | params.pop("styles", {})
-    return stack(*([heading(title, lead)] if title else []), *items, gap=12, styles=styles, **params)
+    return stack(
+        *([heading(title, lead)] if title else []), *items, gap=12, styles=styles, css_classes=["card"], **params
+    )
 
 
 def grid(*items: Any, least: int = 420, gap: int = 16, fill: bool = True) -> pn.Column:

@@ -94,7 +94,7 @@ class Live(pn.viewable.Viewer):
         self._preview_at = 0.0
         self._mixing: Mixing | None = None
         self._particles: list[Array] = []  # a few from each frame of the warm-up
-        self._tiles, self._caption, self._fault = text.Text(), text.Text(), text.Text()
+        self._tiles, self._caption, self._wait = text.Text(), text.Text(), text.Text()
         self._groups = parameter_groups(model)
         self._choice = pmui.Select(label="Show", options=list(self._groups), size="small", width=210)
         self._choice.visible = len(self._groups) > 1
@@ -128,7 +128,7 @@ class Live(pn.viewable.Viewer):
             key = key | expert_key(model.expert_labels) | ({} if truth is None else {"True gate (dashed)": TRUE_GATE})
         lead = "The band tightens as the fit learns." + " Below it, the chance of each expert." * bool(self._gate)
         title = "Flow and gating probabilities" if self._gate else "Flow"
-        return card(title, self._fault, stack(*figures, gap=0), text.key(key), lead=lead)
+        return card(title, stack(*figures, gap=0), text.key(key), self._wait, lead=lead)
 
     def _choose(self, *_: object) -> None:
         self._traces = Traces(self._model, self._groups[self._choice.value], self._truth)
@@ -149,7 +149,7 @@ class Live(pn.viewable.Viewer):
             self._traces.update(steps, snapshot.traces(slice(None, None, every)), sample)
             caption = f"{CHAINS_SHOWN} of {snapshot.history.shape[1]} chains, by sweep. The first third is discarded."
         else:
-            self._particles = [*self._particles[-TRACE_POINTS:], sample[:CHAINS_SHOWN]]
+            self._particles = [*self._particles[-TRACE_POINTS:], sample[:CHAINS_SHOWN].copy()]
             self._traces.update(np.arange(len(self._particles)), np.stack(self._particles, axis=1), sample)
             caption = "Trial values in each frame of the warm-up, narrowing from the prior. The chains start next."
         truth = text.key({"True value (dashed)": palette.TRUTH}) if self._truth else ""
@@ -159,18 +159,21 @@ class Live(pn.viewable.Viewer):
         snapshot, began = self._snapshot, time.monotonic()
         if not snapshot or not snapshot.populations or snapshot is self._previewed or began < self._preview_at:
             return
+        if not self._previewed:
+            self._wait.show(text.note("Preparing the band…"))
         self._previewed, self._preview_at = snapshot, np.inf
 
         def show(preview: Preview) -> None:
             now = time.monotonic()
             self._preview_at, self._mixing = now + min(PREVIEW_REST * (now - began), 3.0), preview.mixing
+            self._wait.show()
             self._band.update(**preview.band)
             if self._gate and preview.gate is not None:
                 self._gate.update(preview.gate)
             self._tiles.show(_status_tiles(self._snapshot or snapshot, self._mixing))
 
         in_background(
-            lambda: Preview.of(snapshot, self._days), show, lambda why: self._fault.show(text.notice(why, "error"))
+            lambda: Preview.of(snapshot, self._days), show, lambda why: self._wait.show(text.notice(why, "error"))
         )
 
     def __panel__(self) -> Any:

@@ -107,7 +107,9 @@ class Scenarios(pn.viewable.Viewer):
             key["Median with unscaled weather"] = palette.TRUTH
         figures = stack(*(series.figure for series in drawn.values()), gap=0)
         saves = table_downloads("scenario", prediction.to_frame)
-        return stack(text.tiles(outcome.tiles), card("", row(text.key(key), log_switch(drawn)), figures, saves))
+        return stack(
+            text.tiles(outcome.tiles), card("", row(text.key(key), log_switch(drawn, on=True)), figures, saves)
+        )
 
     def _ask(self, question: Question) -> Any:
         answers: list[Any] = [
