@@ -205,7 +205,8 @@ LAYOUTS = {
     ),
     "MIDAS": (
         {
-            "a.csv": "Conventions,G,BADC-CSV,1\nlocation,G,51.5,-1.5\ndata\nob_date,id,version_num,ob_day_cnt,prcp_amt\n"
+            "a.csv": "Conventions,G,BADC-CSV,1\nlocation,G,51.5,-1.5\ndata\n"
+            "ob_date,id,version_num,ob_day_cnt,prcp_amt\n"
             + days("2001-01-0{d} 00:00:00,7,1,1,9\n2001-01-0{d} 00:00:00,8,1,{},{}", (1, 1, 3), (0, 1.5, 9))
             + "2001-01-02 00:00:00,8,0,1,99\nend data\n"
         },
@@ -215,7 +216,8 @@ LAYOUTS = {
     "older Environment Canada": (
         {
             "a.csv": '"Station Name","HERE"\n"Latitude","45.50"\n\n"Legend"\n"A","Accumulated"\n\n'
-            '"Date/Time","Year","Max Temp (°C)","Max Temp Flag","Total Rain (mm)","Total Precip (mm)","Total Precip Flag"\n'
+            '"Date/Time","Year","Max Temp (°C)","Max Temp Flag",'
+            '"Total Rain (mm)","Total Precip (mm)","Total Precip Flag"\n'
             + days('"2001-01-0{d}","2001","-3.0","","0.0","{}","{}"', (1.5, 0.0, 9.0), ("", "T", "A"))
         },
         {},

@@ -142,7 +142,7 @@ def test_exports_keep_text_as_text(tmp_path):
     frame = pd.DataFrame({"=1+1": ["@SUM(A1)", "plain"], "x": [-1.5, 2]}, pd.Index(["+a", "b"], name="run"))
     assert table_bytes(frame, ".csv") == b"run,'=1+1,x\n'+a,'@SUM(A1),-1.5\nb,plain,2.0\n"
     write_table(frame, path := tmp_path / "out.xlsx")
-    cells = CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    cells = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert cells[:2] == [["run", "=1+1", "x"], ["+a", "@SUM(A1)", -1.5]]
     with pytest.raises(InputError, match="Cannot write"):
         write_table(frame, tmp_path / "absent" / "out.csv")

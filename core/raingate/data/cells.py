@@ -3,10 +3,11 @@
 import re
 from enum import Enum
 
-MISSING_WORDS = frozenset(
+_MISSING = (
     "|na|n/a|n.a.|nan|-nan|<na>|null|none|nil|nd|-|--|---|–|—|.|?|*|**|***|m|missing|no data|nodata|--:--"
-    "|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name?|#null!".split("|")
+    "|#n/a|#nv|#div/0!|#value!|#ref!|#num!|#name?|#null!"
 )
+MISSING_WORDS = frozenset(_MISSING.split("|"))
 TIME_NAME = re.compile(
     r"date.*|.*[ _]date|datum|mess_datum|fecha|data|time.?stamp|time|day|dy|year|yr|yyyy.?mm.?dd", re.I
 )
@@ -16,7 +17,8 @@ _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _TIME = r"\d\d?(?:[:.h]?\d\d){0,2}(?:\.\d+)?(?: ?[ap]\.?m\.?)?(?: ?(?:z|[a-z]{2,3}[tc]|[-+]\d\d:?(?:\d\d)?))?"
 _DATE = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}([-/.]) ?\d\d?\1 ?\d{{1,4}}|{_DAY}[-/ ]?{_MONTH}[-/ ,]*\d{{2,4}}"
-    rf"|{_MONTH}[- ]{_DAY}[-, ]+\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?|\d{{4}} \d\d \d\d|\d{{8}}(?=[t ]\d\d:?\d\d))(?:[t ,_]+{_TIME}|z)?"
+    rf"|{_MONTH}[- ]{_DAY}[-, ]+\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
+    rf"|\d{{4}} \d\d \d\d|\d{{8}}(?=[t ]\d\d:?\d\d))(?:[t ,_]+{_TIME}|z)?"
     r"|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ]\d{4}"
     r"|\d{4}年\d\d?月\d\d?日",
     re.I,

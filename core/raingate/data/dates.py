@@ -22,9 +22,8 @@ _PARTS = {
     "hour": r"hour|hr|hh|stunde",
     "minute": r"minute|min|mi",
 }
-_MONTHS = (
-    "jan|ene f[eé][bv] m[aä]r|mrz a[pbv]r ma[yi] jun|juin jul|juil aug|ao[uû]|ago sep o[ck]t nov d[eéi][cz]".split()
-)
+_MONTHS: tuple[str, ...] = ("jan|ene", "f[eé][bv]", "m[aä]r|mrz", "a[pbv]r", "ma[yi]", "jun|juin", "jul|juil", "aug|ao[uû]|ago")
+_MONTHS += ("sep", "o[ck]t", "nov", "d[eéi][cz]")
 _ZONE = r"(?m)(?<=:\d\d)(?:\.\d+)? ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$"
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
 
@@ -169,7 +168,7 @@ def _date_column(table: Table, options: ReadOptions) -> str | None:
     for name in table.matching("date|datum|date.?time"):
         if _typical(table, name) is Kind.TEXT:
             raise InputError(
-                f"The dates in {name}, such as {table.text(name).max()[:40]!r}, cannot be read. Write them as 2001-12-31."
+                f"The dates in {name}, such as {table.text(name).max()[:40]!r}, are not like 2001-12-31."
             )
     return None
 
@@ -182,8 +181,9 @@ def _from_column(table: Table, name: str, order: str | None) -> Array:
             minutes = np.round(np.where(valid, serial, 0) * 1440).astype("m8[m]")
             table.notes.append(f"{name} was read as a spreadsheet's day numbers.")
             return np.where(valid, _EXCEL_EPOCH + minutes, np.datetime64("NaT", "us"))
-    cells = table.text(name)
-    fields = _fields(cells)
+        cells, fields = None, np.pad(serial[:, None], ((0, 0), (0, 5)), constant_values=np.nan)
+    else:
+        fields = _fields(cells := table.text(name))
     if np.isnan(fields[:, 0]).all():
         raise InputError(f"{name} holds no dates.")
     fields = _unpack_digits(fields)

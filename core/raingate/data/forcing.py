@@ -74,7 +74,7 @@ def _rows(record: Record, mask: Array) -> str:
 
 
 def _absent(record: Record, role: str, more: str = "") -> InputError:
-    text = f"A catchment needs {ROLES[role]}{' (PET)' * (role == 'pet')}, and no column with values was recognised as that.{more}"
+    text = f"A catchment needs {ROLES[role]}{' (PET)' * (role == 'pet')}, and no column of it was found.{more}"
     others = [name for name, column in record.columns.items() if column.role == "other"]
     if not others:
         return InputError(f"{text} Add a file that has it.")
@@ -116,7 +116,7 @@ def catchment_forcing(record: Record, need_flow: bool = True) -> Forcing:
             text = f"{name} is negative {_rows(record, below)}, where it is {values[below.argmax()]:g}."
             raise Question(text, "negative", NEGATIVES)
         if role != "flow" and (gaps := np.isnan(values)).any():
-            text = f"{name} is missing {_rows(record, gaps)}, and a model needs {ROLES[role]} every day. Fill it, or narrow the dates."
+            text = f"{name} is missing {_rows(record, gaps)}. A model needs every day: fill it, or narrow the dates."
             raise Question(text, "fill", FILLS if role == "precip" else {"seasonal": FILLS["seasonal"]})
     if "pet" not in series:
         if temp is None:

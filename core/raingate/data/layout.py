@@ -177,7 +177,8 @@ def find_layout(text: str, headed: bool = True) -> Layout:
         header = next((n for n in range(first + 1, min(first + 6, len(lines))) if _is_header(rows, lines[n])), None)
         if header is not None:
             first = next((number for number in range(header, len(lines)) if rows.is_data(lines[number])), header + 1)
-    names, units = [], []
+    names: list[str] = []
+    units: list[str] = []
     if header is not None:
         names = rows.labels(lines[header]) or []
         for number in range(header + 1, first):
@@ -188,8 +189,9 @@ def find_layout(text: str, headed: bool = True) -> Layout:
             if not units and rows.are_units(cells):
                 units = cells
     start = sum(map(len, lines[:first])) + first
-    end, footer = len(text.rstrip(' \t\n,;|"')), []
-    end = len(text) if (end := text.find("\n", end)) < 0 else end
+    end = text.find("\n", len(text.rstrip(' \t\n,;|"')))
+    end = len(text) if end < 0 else end
+    footer: list[str] = []
     while len(footer) < FOOTER_LINES and (above := text.rfind("\n", start, end)) >= 0:
         line = text[above + 1 : end]
         if rows.is_data(line) or (rows.has_numbers(line) and re.search(r"\d", rows.cells(line)[rows.anchor])):

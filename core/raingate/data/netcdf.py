@@ -47,7 +47,7 @@ def _one_place(dataset: "xr.Dataset", time: str, gauge: str | None) -> "tuple[xr
 
 
 def _table(name: str, dataset: "xr.Dataset", gauge: str | None) -> Table:
-    import cftime
+    import xarray as xr
 
     clocks = [
         key for key, one in dataset.variables.items() if one.ndim == 1 and " since " in str(one.attrs.get("units"))
@@ -63,8 +63,12 @@ def _table(name: str, dataset: "xr.Dataset", gauge: str | None) -> Table:
     for one in series.values():  # a chunk is unpacked whole, however little of it is wanted
         check_bytes(int(np.prod(one.encoding.get("chunksizes") or 1)) * one.dtype.itemsize)
     calendar = str(clock.attrs.get("calendar", "standard")).lower()
-    times = cftime.num2date(clock.to_numpy(), clock.attrs["units"], calendar)
-    frame = pd.DataFrame({"date": [time.isoformat() for time in times]}, dtype=object)
+    coder = xr.coders.CFDatetimeCoder(time_unit="us")
+    when = xr.decode_cf(xr.Dataset({"when": clock.variable}), decode_times=coder).when.dt
+    if when.year.min() < 1000:
+        raise InputError("The NetCDF file's years start before 1000. Give its time axis real years.")
+    parts = when.year, when.month, when.day, when.hour, when.minute, when.second
+    frame = pd.DataFrame({"date": np.column_stack(parts) @ 100.0 ** np.arange(5, -1, -1)})  # as 20010131183000
     frame = frame.join(pd.DataFrame({key: one.to_numpy() for key, one in series.items()}))
     frame.index += 1
     table = Table(name, frame, gauge=chosen, calendar=_CALENDARS.get(calendar))

@@ -58,8 +58,12 @@ def _number(cell: str, mark: str) -> float:
 
 def _from_text(table: Table, name: str, missing: Sequence[str]) -> Array | None:
     codes, distinct = pd.factorize(table.text(name))
-    cells = [unicodedata.normalize("NFKC", cell[:60]).replace("−", "-") for cell in distinct.tolist()]
     absent = MISSING_WORDS | {word.lower() for word in missing}
+    pointed = distinct.str.translate(str.maketrans(",.", ".,")) if table.decimal == "comma" else distinct
+    plain = pd.to_numeric(pointed, errors="coerce").to_numpy(np.float64)
+    if all(cell.lower() in absent for cell in distinct[np.isnan(plain)]):  # the usual case, and a quick one
+        return plain[codes]
+    cells = [unicodedata.normalize("NFKC", cell[:60]).replace("−", "-") for cell in distinct.tolist()]
     blank = np.array([cell.lower() in absent for cell in cells])
     spelt = (_ACCOUNTING.sub(r"-\1\2", cell) if cell.endswith((")", "-")) else cell for cell in cells)
     found = [_VALUE.fullmatch(_WORDS.get(cell.lower(), cell)) for cell in spelt]

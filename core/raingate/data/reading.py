@@ -61,7 +61,7 @@ def _apply_answers(table: Table, options: ReadOptions) -> None:
 
 def _settle_roles(table: Table, options: ReadOptions) -> dict[str, str]:
     """Each role goes to its best-named column. A tie stands until someone needs it settled."""
-    roles = {}
+    roles: dict[str, str] = {}
     for role in ROLES:
         wanted = options.columns.get(role)
         if wanted is None:

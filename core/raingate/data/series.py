@@ -20,7 +20,7 @@ from raingate.data.units import DAY, parse_unit
 from raingate.errors import InputError
 
 GAUGE = r"(station|site|gauge|basin|catchment)s?[ _]?(id|no|number|code|name)?|id|ob_hour_count"
-_AREA = r"(?:catchment|drainage|basin)?[ _]?area\W{0,6}(?:km[²2]\W{1,6}(\d+(?:\.\d+)?)(?![\d,]\d)|(\d+(?:\.\d+)?)\W{0,3}km\^?[²2])"
+_AREA = r"area\W{0,6}(?:km[²2]\W{1,6}(\d+(?:\.\d+)?)(?![\d,]\d)|(\d+(?:\.\d+)?)\W{0,3}km\^?[²2])"
 _LATITUDE = r"\blat(?:itude)?[\s:=,;\"]{1,6}(-?\d\d?\.\d+)(?![\d°\s,;\"]*S\b)"
 
 

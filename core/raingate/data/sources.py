@@ -103,8 +103,8 @@ def load(sources: Iterable[Source]) -> list[Upload]:
 
 def _sheet_text(file: Upload, sheet: str | None) -> str:
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content), load_merged_cells=False)
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
         tallest = max((one.height for one in sheets.values()), default=0)
         # A few lines of notes beside a long table are not worth a question.
         tables = [name for name, one in sheets.items() if sheet or one.height >= min(tallest, 20)]

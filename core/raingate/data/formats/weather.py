@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from itertools import pairwise
 
 import pandas as pd
 
@@ -102,7 +103,7 @@ def _midas_current(table: Table, options: ReadOptions) -> None:
 def _ukair_status(table: Table, options: ReadOptions) -> None:
     """The column after each pollutant holds its status and unit, as in "V ugm-3 (FIDAS)"."""
     names = list(table.frame)
-    for name, status in zip(names, names[1:], strict=False):
+    for name, status in pairwise(names):
         if status.lower().startswith("status"):
             stated = table.text(status)
             units = [words[1] for cell in stated.unique() if len(words := cell.split()) > 1]

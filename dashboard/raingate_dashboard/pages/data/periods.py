@@ -55,7 +55,11 @@ class PeriodsCard(pn.viewable.Viewer):
         return Periods(0, rows - rows * share // 100, rows).test_from(self._observed.index)
 
     def _watch(self, widget: Any, name: str, changes: Any) -> None:
-        widget.param.watch(lambda event: self._showing or self._workspace.choose(**changes(event.new)), name)
+        def choose(event: Any) -> None:
+            if not self._showing:
+                self._workspace.choose(**changes(event.new))
+
+        widget.param.watch(choose, name)
 
     def show(self) -> None:
         """Follow the workspace's options."""
