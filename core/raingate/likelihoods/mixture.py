@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from raingate.likelihoods.distribution import Distribution
 from raingate.likelihoods.quantile_curve import REACH, QuantileCurve, trace
+from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 from raingate.numerics.threads import parallel_map
@@ -41,6 +42,21 @@ def _add_tails(below: Array, above: Array, weights: Array, scores: Array, normal
             above[line, t] += weights[t] * (1 - lower + signed)
 
 
+def _scorer(values: Array) -> Callable[[Distribution], Array]:
+    """Gives a distribution's scores of these values. Normal components that share a transform pay for it once."""
+
+    @lru_cache(maxsize=1)
+    def transformed(exponent: float, offset: float, censored: bool) -> Array:
+        return Transformed(np.asarray(0.0), np.asarray(1.0), exponent, offset, censored).score(values)
+
+    def score_of(part: Distribution) -> Array:
+        if isinstance(part, Transformed) and math.isinf(part.dof):
+            return (transformed(part.exponent, part.offset, part.censored) - part.location) / part.scale
+        return part.score(values)
+
+    return score_of
+
+
 @dataclass(frozen=True, eq=False)
 class Mixture(Distribution):
     """``weights`` has shape (K,) or (K, T), and sums to 1 over the K components."""
@@ -67,8 +83,9 @@ class Mixture(Distribution):
         parts = list(self._parts())
         if len(parts) == 1:
             return parts[0][1].score(values)
+        score_of = _scorer(values)
         for position, (weight, part) in enumerate(parts):
-            scores = part.score(values)
+            scores = score_of(part)
             lines = np.ascontiguousarray(scores).reshape(math.prod(scores.shape[:-1]), scores.shape[-1])
             if position == 0:
                 below, above = np.zeros_like(lines), np.zeros_like(lines)
@@ -148,7 +165,8 @@ class Mixture(Distribution):
             start = np.clip(self.score(bottom), low, high)
         else:
             bottom, start = reduce(np.minimum, (part.value(np.full(1, low)) for _, part in parts)), np.full(1, low)
-        scores = start + (high - start) * np.linspace(0, 1, 2 + math.ceil((high - low) / 2.5))[1:-1, None]
+        count = 3 + int(np.nansum(high - start) / max(len(start), 1) / 3.0)
+        scores = start + (high - start) * np.linspace(0, 1, count)[1:-1, None]
         guides = [(weight + 1e-9, part) for weight, part in parts[:_GUIDES]]
         inner = sum(weight * part.value(scores) for weight, part in guides) / sum(weight for weight, _ in guides)
         return np.vstack([bottom, np.clip(inner, bottom, top), top])

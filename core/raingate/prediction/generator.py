@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _STEPS = 64  # intervals in a row's table, after which come its first score and its steps per unit of score
 _GRID = np.linspace(0, 1, _STEPS + 1)
+_TOLERANCE = 0.02  # before a curve's last split. In the tails, what is left is under 0.001 in score.
 _KEPT_BYTES = 150e6  # larger tables are rebuilt when needed
 _BLOCK_VALUES = 4_000_000
 _GOLDEN = (5**0.5 - 1) / 2
@@ -43,7 +44,7 @@ def tabulate(member: Mixture) -> Array:
         start = np.nan_to_num(curve.lowest_scores).clip(-REACH, REACH - 0.1)
         return _pack(curve.values(start[:, None] + (REACH - start)[:, None] * _GRID), start)
 
-    return member.along_curves(block, -REACH, REACH, 3e-2)
+    return member.along_curves(block, -REACH, REACH, _TOLERANCE)
 
 
 @kernel

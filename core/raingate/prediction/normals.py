@@ -5,6 +5,7 @@ however the work is split, and two scenarios with one seed share their random nu
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy import float32 as f32
@@ -23,11 +24,16 @@ _SINE = tuple(f32((-1) ** k / math.factorial(2 * k + 1)) for k in range(3, -1, -
 _COSINE = tuple(f32((-1) ** k / math.factorial(2 * k)) for k in range(4, -1, -1))
 
 
+@lru_cache(maxsize=16)
+def _key(seed: int, purpose: int) -> Array:
+    return np.random.SeedSequence([seed, purpose]).generate_state(1, np.uint64)
+
+
 def streams(seed: int, purpose: int, series: Array) -> Array:
     """The starting state of each numbered series, by SplitMix64. Purposes are independent."""
-    key = np.random.SeedSequence([seed, purpose]).generate_state(1, np.uint64)
-    counts = 2 * np.resize(series, WIDTH).astype(np.uint64) + np.arange(2, dtype=np.uint64)[:, None]
-    bits = key + counts * np.uint64(0x9E3779B97F4A7C15)
+    counts = np.zeros((2, WIDTH), np.uint64)
+    counts[:, : len(series)] = 2 * series + np.arange(2)[:, None]
+    bits = _key(seed, purpose) + counts * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
     return np.concatenate([bits, bits >> np.uint64(32), bits]).astype(u32).ravel()

@@ -14,7 +14,7 @@ _EXAMPLE_LOSS = 10_000.0
 
 
 def suggested_options(run: "Run") -> dict[str, Any]:
-    """Options for `loss`: three days' total of rain, and otherwise one day's mean. Large events cost a few times more."""
+    """Options for `loss`: three days' total of rain, and otherwise one day's mean."""
     prediction = run.prediction
     step = Timeline.of(prediction.index).step
     rain = run.settings.kind == "station" and is_rain(prediction)

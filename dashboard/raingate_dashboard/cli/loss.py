@@ -99,6 +99,6 @@ def _describe(assessment: "Assessment") -> None:
         print_table(list(table), table.itertuples(index=False))
     error = wording.money(assessment.expected_annual_se, assessment.settings.currency, 2)
     print(
-        f"\n{len(assessment.totals):,} series in {assessment.seconds:.1f} s. The average's Monte Carlo error is {error}."
+        f"\n{len(assessment.totals):,} series in {assessment.seconds:.1f} s. Monte Carlo error of the average: {error}."
     )
     print(*wording.cautions(assessment), sep="\n")

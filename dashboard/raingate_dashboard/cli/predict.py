@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import raingate
-from raingate.errors import InputError
+from raingate.errors import InputError, choose
 from raingate_dashboard.cli.fit import read_options, read_record
 from raingate_dashboard.cli.output import AsJson, print_json
 
@@ -37,13 +37,21 @@ def command(
     rain_scale: Annotated[float, typer.Option(help="Catchments: multiply rain by this.")] = 1.0,
     pet_scale: Annotated[float, typer.Option(help="Catchments: multiply PET by this.")] = 1.0,
     historical: Historical = None,
+    form: Annotated[
+        str | None, typer.Option("--format", help="Write gaussian, quantiles or mixture columns in place of the usual.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write each day's predictive mean, quantiles and log density and, if asked, coherent series."""
+    import numpy as np
+
     from raingate.data.export import write_table
     from raingate.runs.file import check_writable
     from raingate.runs.periods import WARM_UP, row_label
+    from raingate.station.export import FORMATS
 
+    if form and draws:
+        raise InputError("Draws go with the usual columns, and not with --format.")
     check_writable(out, inputs=[str(run_file), *(files or ()), *(historical or ())])
     run = raingate.load(run_file)
     record, scenario = new_inputs(run, files, historical, reading)
@@ -53,11 +61,11 @@ def command(
         scenario |= {"rain_scale": rain_scale, "pet_scale": pet_scale}
     prediction = run.predict(record, **scenario) if record or scenario else run.prediction
     prediction = prediction if start is None else prediction.since(start)
-    table = prediction.to_frame(draws, seed)
+    table = choose(FORMATS, form, "format")(prediction) if form else prediction.to_frame(draws, seed)
     write_table(table, out)
     if warming := int((prediction.period == WARM_UP).sum()):
         print(f"The first {warming:,} days only fill the model's stores. Do not rely on them.", file=sys.stderr)
-    if blank := int(table["mean"].isna().sum()):
+    if not files and (blank := int(np.isnan(prediction.mean()).sum())):
         print(f"{blank:,} rows lack a predictor, and have no prediction.", file=sys.stderr)
     first, last = row_label(table.index, 0), row_label(table.index, -1)
     if as_json:
@@ -83,5 +91,5 @@ def new_inputs(
     record = read_record(files, known | reading, run.settings.kind)
     scenario = {"historical": read_record(historical, reading, run.settings.kind)} if historical else {}
     if isinstance(run, StationRun):
-        print(run.novelty(record, **scenario), file=sys.stderr)
+        print(*run.notes_on(record, **scenario), sep="\n", file=sys.stderr)
     return record, scenario

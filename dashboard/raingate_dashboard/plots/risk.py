@@ -140,9 +140,9 @@ def histogram_edges(values: Array, low: float, high: float) -> Array:
     power = 10 ** math.floor(math.log10(span / _BINS))
     width, shift = next(step * power for step in (1, 2, 2.5, 5, 10) if step * power * _BINS >= span), 0.0
     distinct = np.unique(values[:4000].astype(np.float32))
-    if len(distinct) > 1 and (step := float(np.diff(distinct).min())) > span / 2000:
-        if np.allclose(distinct / step, np.rint(distinct / step), atol=0.1):
-            width, shift = step * math.ceil(span / _BINS / step), step / 2
+    step = float(np.diff(distinct).min(initial=span))
+    if step > span / 2000 and len(distinct) > 1 and np.allclose(distinct / step, np.rint(distinct / step), atol=0.1):
+        width, shift = step * math.ceil(span / _BINS / step), step / 2
     return np.arange(math.floor(low / width), math.floor(high / width) + 3) * width - shift
 
 

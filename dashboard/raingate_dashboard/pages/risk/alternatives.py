@@ -150,5 +150,5 @@ class Alternatives(pn.viewable.Viewer):
             self._fault,
             self._shown,
             self._removers,
-            lead="Try a higher levee, wetter rain or a climate model's file. Each meets the same random numbers as the baseline.",
+            lead="Try a higher levee, wetter rain or a climate model's file, each on the baseline's random numbers.",
         )
