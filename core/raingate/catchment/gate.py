@@ -86,7 +86,8 @@ def mix(facts: Common, count: Common, logits: Varied, densities: Varied, mixed: 
     for day in range(int(facts[FIRST_DAY]), len(mixed)):
         gate_peak, peak = logits[day], logits[day] + densities[day]
         gate_total = total = 1.0 + 0.0 * peak
-        for row in range(step + day, int(count[0]) * step, step):
+        for expert in range(1, int(count[0])):
+            row = expert * step + day
             gate_peak, gate_total = _accumulate(gate_peak, gate_total, logits[row])
             peak, total = _accumulate(peak, total, logits[row] + densities[row])
         mixed[day] = peak - gate_peak + log(total / gate_total)
@@ -98,7 +99,8 @@ def mix_scores(facts: Common, count: Common, logits: Varied, scores: Varied, mix
     step = len(mixed) + 1
     for day in range(int(facts[FIRST_DAY]), len(mixed)):
         below = above = 0.0
-        for row in range(day, int(count[0]) * step, step):
+        for expert in range(int(count[0])):
+            row = expert * step + day
             weight, tail = exp(min(logits[row] - logits[day], 300.0)), normal_tail(scores[row])
             below += weight * where(scores[row] < 0.0, tail, 1.0 - tail)
             above += weight * where(scores[row] < 0.0, 1.0 - tail, tail)

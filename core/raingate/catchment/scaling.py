@@ -10,7 +10,7 @@ from raingate.catchment.likelihood import Likelihood
 from raingate.numerics.threads import parallel_map
 from raingate.sampling.tempering import Population, cool
 
-_PARTICLES, _POWER = 128, 0.25
+_PARTICLES, _POWER = 64, 0.25
 _BLOCK_DAYS, _FEWEST_BLOCKS = 180, 8
 LEAST_WEIGHT = 0.01
 

@@ -52,7 +52,7 @@ class CatchmentSettings(Settings):
     )
     warm_up: int = option(365, "Days at the start that only fill the stores.")
     sampler: str = option("adaptive", "adaptive, haario, block or one-at-a-time.")
-    budget: int = option(3_000_000, "Model runs allowed before giving up on convergence.")
+    budget: int = option(1_500_000, "Model runs allowed before giving up on convergence.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -40,7 +40,9 @@ class Wiring:
     def __init__(self, model: CatchmentModel, inputs: Inputs, fitting: bool, first_stage: bool = False) -> None:
         self.model, self.program, self._fitting = model, Program(), fitting
         law = em.Scale.CONSTANT if first_stage and model.two_stage else model.errors.scale
-        self._refinement = {name: len(model.unknowns) + i for i, name in enumerate(em.REFINEMENT) if law == em.Scale.REFINED}
+        self._refinement = {
+            name: len(model.unknowns) + i for i, name in enumerate(em.REFINEMENT) if law == em.Scale.REFINED
+        }
         self.days = days = model.periods.test_start if fitting else len(inputs.forcing.index)
         count, forcing = len(model.experts), inputs.forcing
         self.facts = _facts(model, law, model.periods.fit_start if fitting else 0)
@@ -86,7 +88,8 @@ class Wiring:
     def _error_parameters(self, expert: int) -> Array:
         own = {parameter.name for parameter in self.model.errors.own + self.model.errors.shared}
         columns = [
-            self.model.column(self.model.expert_owner(expert), name) if name in own else self._refinement.get(name) for name in em.SLOTS
+            self.model.column(self.model.expert_owner(expert), name) if name in own else self._refinement.get(name)
+            for name in em.SLOTS
         ]
         array = self.program.parameters(columns)
         for slot, default in enumerate((em.SLOTS | {"exponent": self.model.errors.exponent}).values()):

@@ -10,7 +10,9 @@ from raingate.experts.gr4j_plus import GR4J_PLUS
 from raingate.experts.simple_awbm import SIMPLE_AWBM
 from raingate.experts.topmodel import topmodel
 
-EXPERTS = {expert.name: expert for expert in (GR4J_PLUS, GR4J, awbm(3), SIMPLE_AWBM, topmodel(), awbm(1), awbm(2), awbm(4))}
+EXPERTS = {
+    expert.name: expert for expert in (GR4J_PLUS, GR4J, awbm(3), SIMPLE_AWBM, topmodel(), awbm(1), awbm(2), awbm(4))
+}
 _BUILT_IN = frozenset(EXPERTS)
 
 

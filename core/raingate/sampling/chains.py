@@ -15,9 +15,8 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 from raingate.numerics.threads import parallel_map, thread_count
 from raingate.sampling.moves import MOVES, Tuning
-from raingate.sampling.student_mixture import StudentMixture
+from raingate.sampling.proposal import Proposal
 from raingate.sampling.target import Target, log_prior
-import os
 
 CHAINS, BLOCK = 16, 16  # BLOCK: sweeps in one call of `advance`
 LOCAL_MOVES = {"adaptive": ("haario", "crank-nicolson", "crank-nicolson")}  # any other sampler is its one move
@@ -52,27 +51,22 @@ class Chains:
         target: Target,
         sampler: str,
         tuning: Tuning,
-        mixture: StudentMixture,
+        proposal: Proposal,
         rng: np.random.Generator,
         again: bool,
     ) -> None:
-        """One block of sweeps. ``again`` promises that the next block will use the same mixture."""
+        """One block of sweeps. ``again`` promises that the next block will use the same proposal."""
         jumping = sampler == "adaptive"
-        count = (
-            BLOCK
-            * CHAINS
-            * (int(os.environ.get("JH", 6)) if self.acceptance[1] > 0.1 else int(os.environ.get("JL", 2)))
-            * jumping
-        )
+        count = BLOCK * CHAINS * (6 if self.acceptance[1] > 0.1 else 2) * jumping  # more, where they pay
         jumps = self.spare_jumps
         if count and not len(jumps):
-            jumps = weigh(mixture.draw(count, rng), target, self.anchor, mixture)
+            jumps = weigh(proposal.draw(count, rng), target, self.anchor, proposal)
             self.evaluations += count
-        ahead = np.array_split(mixture.draw(count * again, rng), 2 * thread_count()) if count and again else []
-        tasks: list[Callable[[], Any]] = [partial(self._sweep, target, sampler, tuning, mixture, jumps, rng)]
+        ahead = np.array_split(proposal.draw(count * again, rng), 2 * thread_count()) if count and again else []
+        tasks: list[Callable[[], Any]] = [partial(self._sweep, target, sampler, tuning, proposal, jumps, rng)]
         tasks += [partial(target.within, self.anchor, points) for points in ahead]
         _, *likelihoods = parallel_map(lambda task: task(), tasks)
-        self.spare_jumps = _rows(np.vstack(ahead), np.concatenate(likelihoods), mixture) if ahead else jumps[:0]
+        self.spare_jumps = _rows(np.vstack(ahead), np.concatenate(likelihoods), proposal) if ahead else jumps[:0]
         self.evaluations += BLOCK * CHAINS + len(self.spare_jumps)
 
     def _sweep(
@@ -80,7 +74,7 @@ class Chains:
         target: Target,
         sampler: str,
         tuning: Tuning,
-        mixture: StudentMixture,
+        proposal: Proposal,
         jumps: Array,
         rng: np.random.Generator,
     ) -> None:
@@ -91,7 +85,7 @@ class Chains:
         for turn in range(BLOCK):
             sweep = self.sweeps + turn
             move = moves[sweep % len(moves)]
-            proposed, hastings = MOVES[move](points, tuning, mixture, sweep, rng)
+            proposed, hastings = MOVES[move](points, tuning, proposal, sweep, rng)
             proposed_likelihood = target.within(self.anchor, proposed)
             gain = proposed_likelihood - log_likelihood + log_prior(proposed) - log_prior(points) + hastings
             accepted = -rng.standard_exponential(CHAINS) < gain
@@ -100,7 +94,7 @@ class Chains:
             tuning.adjust(move, share, sweep)
             accepted_share[0] += share / BLOCK
             if len(jumps):
-                weights = log_likelihood + log_prior(points) - mixture.log_density(points)
+                weights = log_likelihood + log_prior(points) - proposal.log_density(points)
                 thresholds = rng.standard_exponential(jumps.shape[1:3])
                 accepted_share[1] += _jump(states, weights, jumps[turn], thresholds) / BLOCK
             visited[turn] = states
@@ -112,13 +106,13 @@ class Chains:
         self.acceptance = (self.acceptance + accepted_share) / 2
 
 
-def weigh(points: Array, target: Target, anchor: Array, mixture: StudentMixture) -> Array:
-    """Rows of coordinates, log likelihood, and the log of the posterior density over the mixture's."""
-    return _rows(points, target.within(anchor, points), mixture)
+def weigh(points: Array, target: Target, anchor: Array, proposal: Proposal) -> Array:
+    """Rows of coordinates, log likelihood, and the log of the posterior density over the proposal's."""
+    return _rows(points, target.within(anchor, points), proposal)
 
 
-def _rows(points: Array, log_likelihood: Array, mixture: StudentMixture) -> Array:
-    return np.column_stack([points, log_likelihood, log_likelihood + log_prior(points) - mixture.log_density(points)])
+def _rows(points: Array, log_likelihood: Array, proposal: Proposal) -> Array:
+    return np.column_stack([points, log_likelihood, log_likelihood + log_prior(points) - proposal.log_density(points)])
 
 
 @kernel

@@ -36,6 +36,9 @@ class Mixing:
 
 def quick_rhat(draws: Array) -> float:
     """The largest plain split R-hat: a cheap sign of whether `Mixing` is worth working out."""
+    draws = np.clip(
+        draws, *np.quantile(draws[:, :: 1 + draws.shape[1] // 100], [0.01, 0.99], axis=(0, 1))
+    )  # as ranks would
     half = draws.shape[1] // 2
     halves = np.concatenate([draws[:, :half], draws[:, -half:]])
     within = halves.var(axis=1, ddof=1).mean(axis=0) + 1e-300

@@ -6,7 +6,7 @@ import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.sampling.chains import Chains, weigh
-from raingate.sampling.student_mixture import StudentMixture
+from raingate.sampling.proposal import Proposal
 from raingate.sampling.target import Target, log_prior
 
 _FRESH_DRAWS, _POSTERIOR_DRAWS = 2048, 256  # the second is for each chain
@@ -24,9 +24,7 @@ def _log_mean(terms: Array) -> float:
     return float(terms.max() + np.log(np.exp(terms - terms.max()).mean()))
 
 
-def estimate(
-    target: Target, chains: Chains, mixture: StudentMixture, tempered: Array, rng: np.random.Generator
-) -> Evidence:
+def estimate(target: Target, chains: Chains, proposal: Proposal, tempered: Array, rng: np.random.Generator) -> Evidence:
     """log p(y) = log p(y | x) + log p(x) - log p(x | y) at the best draw x, where the last ordinate is
 
     E_posterior[α(draw → x) q(x)] / E_q[α(x → proposal)]. With weights w = posterior / q, α(a → b) = min(1, w_b / w_a).
@@ -34,9 +32,9 @@ def estimate(
     kept = chains.kept[:: 1 + len(chains.kept) // _POSTERIOR_DRAWS]
     points = kept[:, :, :-1].reshape(-1, target.dimension)
     log_posterior = kept[:, :, -1].ravel() + log_prior(points)
-    weights = log_posterior - mixture.log_density(points)
+    weights = log_posterior - proposal.log_density(points)
     chosen = weights[log_posterior.argmax()]
-    fresh = weigh(mixture.draw(2 * _FRESH_DRAWS, rng), target, chains.anchor, mixture)[:, -1].reshape(2, -1)
+    fresh = weigh(proposal.draw(2 * _FRESH_DRAWS, rng), target, chains.anchor, proposal)[:, -1].reshape(2, -1)
     arriving = np.exp(np.minimum(chosen - weights, 0)).reshape(kept.shape[:2]).mean(axis=0)  # a mean for each chain
     leaving = np.exp(np.minimum(fresh[0] - chosen, 0)) + 1e-300
     variance = sum((part / part.mean()).var(ddof=1) / len(part) for part in (arriving, leaving))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from raingate.numerics.arrays import Array
-from raingate.sampling.student_mixture import StudentMixture
+from raingate.sampling.proposal import Proposal
 
 _OPTIMAL = 2.38  # standard deviations, over the root of the dimension: the best step on a normal target
 _ACCEPTANCE = 0.25
@@ -55,30 +55,26 @@ class Tuning:
         return np.diag((_OPTIMAL * self.fixed_steps) ** 2 / (dimension if move == "block" else 1))
 
 
-Proposal = tuple[Array, Array | float]
-Move = Callable[[Array, Tuning, StudentMixture, int, np.random.Generator], Proposal]
+Proposed = tuple[Array, Array | float]
+Move = Callable[[Array, Tuning, Proposal, int, np.random.Generator], Proposed]
 
 
-def haario(points: Array, tuning: Tuning, mixture: StudentMixture, sweep: int, rng: np.random.Generator) -> Proposal:
+def haario(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np.random.Generator) -> Proposed:
     return points + rng.standard_normal(points.shape) @ np.linalg.cholesky(tuning.step_covariance("haario")).T, 0.0
 
 
-def block(points: Array, tuning: Tuning, mixture: StudentMixture, sweep: int, rng: np.random.Generator) -> Proposal:
+def block(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np.random.Generator) -> Proposed:
     return points + rng.standard_normal(points.shape) @ np.sqrt(tuning.step_covariance("block")), 0.0
 
 
-def one_at_a_time(
-    points: Array, tuning: Tuning, mixture: StudentMixture, sweep: int, rng: np.random.Generator
-) -> Proposal:
+def one_at_a_time(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np.random.Generator) -> Proposed:
     proposed, coordinate = points.copy(), sweep % points.shape[1]
     proposed[:, coordinate] += _OPTIMAL * tuning.fixed_steps[coordinate] * rng.standard_normal(len(points))
     return proposed, 0.0
 
 
-def crank_nicolson(
-    points: Array, tuning: Tuning, mixture: StudentMixture, sweep: int, rng: np.random.Generator
-) -> Proposal:
-    return mixture.step_from(points, tuning.step_size, rng)
+def crank_nicolson(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np.random.Generator) -> Proposed:
+    return proposal.step_from(points, tuning.step_size, rng)
 
 
 MOVES: dict[str, Move] = {

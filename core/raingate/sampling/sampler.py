@@ -10,24 +10,24 @@ from raingate.sampling import evidence
 from raingate.sampling.chains import BLOCK, CHAINS, Chains
 from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_rhat
 from raingate.sampling.moves import Tuning
+from raingate.sampling.proposal import Proposal
 from raingate.sampling.state import pack, pack_all, unpack, unpack_all
-from raingate.sampling.student_mixture import StudentMixture
 from raingate.sampling.target import Target
 from raingate.sampling.tempering import Population, cool
-import os
 
-PARTICLES = int(os.environ.get("NP", 256))
 AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
 _FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
+_SETTLING, _ENOUGH = 8, 40_000  # stages; evaluations
 _WARM_UP, _CHAINS, _REFIT, _EVIDENCE = range(4)  # random streams
 
 
 @dataclass
 class Plan:
     budget: int  # likelihood evaluations
-    next_review: int = _FIRST_REVIEW  # the sweep at which to refit the mixture and check convergence
+    next_review: int = _FIRST_REVIEW  # the sweep at which to refit the proposal and check convergence
     fewest_sweeps: int = 0
     rhat: float = 2.0  # roughly, at the last review
+    runner_up: float = -np.inf  # the second-best population's level when it last ran on
     finished: bool = False
 
 
@@ -40,7 +40,7 @@ class Sampler:
         self.populations: list[Population] = []
         self.chains: Chains | None = None
         self.tuning: Tuning | None = None
-        self.mixture: StudentMixture | None = None
+        self.proposal: Proposal | None = None
         self._mixing: tuple[int, Mixing] | None = None
 
     @property
@@ -49,16 +49,15 @@ class Sampler:
 
     @property
     def warming(self) -> bool:
-        return not self.populations or any(population.power < 1 for population in self.populations)
+        return not self.populations or any(not population.ready for population in self.populations)
 
     @property
     def agreeing(self) -> int:
         """How many populations reached, on their own, the level of the chains or else of the best population."""
-        levels = np.array(
-            [population.log_likelihood.mean() for population in self.populations if population.power == 1]
-        )
+        levels = np.array([population.level for population in self.populations if population.power == 1])
         level = self.chains.kept[:, :, -1].mean() if self.chains and self.chains.sweeps else levels.max(initial=-np.inf)
-        return int((abs(levels - level) < AGREEMENT).sum())
+        spread = self.chains.kept[:, :, -1].std() if self.chains and self.chains.sweeps else 0.0
+        return int((abs(levels - level) < max(AGREEMENT, 1.5 * spread)).sum())
 
     @property
     def converged(self) -> bool:
@@ -76,9 +75,9 @@ class Sampler:
         return self._mixing[1]
 
     def evidence(self) -> evidence.Evidence:
-        assert self.chains and self.mixture
+        assert self.chains and self.proposal
         tempered = np.array([population.log_evidence for population in self.populations if population.power == 1])
-        return evidence.estimate(self.target, self.chains, self.mixture, tempered, self._rng(_EVIDENCE))
+        return evidence.estimate(self.target, self.chains, self.proposal, tempered, self._rng(_EVIDENCE))
 
     def step(self) -> bool:
         """One stage of warm-up or one block of sweeps. False once finished."""
@@ -89,10 +88,10 @@ class Sampler:
         elif self.warming:
             self._warm()
         else:
-            assert self.chains and self.tuning and self.mixture
+            assert self.chains and self.tuning and self.proposal
             again = self.chains.sweeps + BLOCK < self.plan.next_review
             rng = self._rng(_CHAINS, self.chains.sweeps)
-            self.chains.advance(self.target, self.method, self.tuning, self.mixture, rng, again)
+            self.chains.advance(self.target, self.method, self.tuning, self.proposal, rng, again)
             if not again or self.evaluations >= self.plan.budget:
                 self._review()
         return not self.plan.finished
@@ -105,13 +104,13 @@ class Sampler:
 
     def checkpoint(self) -> dict[str, Array]:
         state = pack_all("population", self.populations)
-        for name in ("plan", "chains", "tuning", "mixture"):
+        for name in ("plan", "chains", "tuning", "proposal"):
             state |= pack(name, getattr(self, name))
         return {name: array.astype(int) if array.dtype == bool else array for name, array in state.items()}
 
     def restore(self, state: dict[str, Array]) -> None:
         self.populations = unpack_all("population", Population, state)
-        for name, kind in (("plan", Plan), ("chains", Chains), ("tuning", Tuning), ("mixture", StudentMixture)):
+        for name, kind in (("plan", Plan), ("chains", Chains), ("tuning", Tuning), ("proposal", Proposal)):
             setattr(self, name, unpack(name, kind, state))
 
     def _rng(self, *stream: int) -> np.random.Generator:
@@ -120,7 +119,7 @@ class Sampler:
     def _add_populations(self) -> None:
         """A pair, and each later pair is larger, since the earlier ones were too small to agree."""
         first = len(self.populations)
-        size = PARTICLES * min(1 + first // 2, 4)
+        size = 16 * max(8, self.target.dimension // 2) * min(1 + first // 2, 4)
         self.populations = self.populations + [
             Population.from_prior(self.target, size, self._rng(_WARM_UP, number)) for number in (first, first + 1)
         ]
@@ -130,7 +129,7 @@ class Sampler:
             population = self.populations[number]
             return cool(population, self.target, self._rng(_WARM_UP, number, 1 + population.stage))
 
-        numbers = [number for number, population in enumerate(self.populations) if population.power < 1]
+        numbers = [number for number, population in enumerate(self.populations) if not population.ready]
         cooled = dict(zip(numbers, parallel_map(advance, numbers), strict=True))
         self.populations = [cooled.get(number, population) for number, population in enumerate(self.populations)]
         if not self.warming:
@@ -138,12 +137,12 @@ class Sampler:
 
     def _start_chains(self) -> None:
         """From the two best populations, unless chains are already running at their level."""
-        ranked = sorted(self.populations, key=lambda population: -population.log_likelihood.mean())
-        if not self.chains or ranked[0].log_likelihood.mean() > self.chains.kept[:, :, -1].mean() + AGREEMENT:
+        ranked = sorted(self.populations, key=lambda population: -population.level)
+        if not self.chains or ranked[0].level > self.chains.kept[:, :, -1].mean() + AGREEMENT:
             symmetries, best, rng = self.target.symmetries, ranked[0], self._rng(_CHAINS)
             anchor = symmetries.preferred_anchor(best.points, best.best)
             # Only jumps can carry a chain out of a worse mode.
-            starts = [p for p in ranked[:2] if p.log_likelihood.mean() > best.log_likelihood.mean() - 3 * AGREEMENT]
+            starts = [p for p in ranked[:2] if p.level > best.level - 3 * AGREEMENT]
             states = np.vstack([np.column_stack([symmetries.fold(p.points, anchor), p.log_likelihood]) for p in starts])
             spent = self.chains.evaluations if self.chains else 0
             self.chains = Chains.start(states[rng.choice(len(states), CHAINS, replace=False)], anchor)
@@ -158,18 +157,14 @@ class Sampler:
         best = max(population.log_evidence for population in self.populations)
         rivals = [p for p in self.populations if p.log_evidence > best - 15]
         points = np.vstack([self.target.symmetries.fold(p.points, self.chains.anchor) for p in rivals])
-        if not len(kept):
-            self.mixture = StudentMixture.fit(points, len(points) / 2, rng)
-        else:
+        samples = [(points, len(points) / 8)]
+        if len(kept):
             centred = kept - kept.mean(axis=(0, 1))
-            memory = np.median(
-                (centred[1:] * centred[:-1]).sum(axis=(0, 1)) / (np.square(centred).sum(axis=(0, 1)) + 1e-300)
-            )
-            draws = kept.reshape(-1, self.target.dimension)
-            worth = max(len(draws) * (1 - memory) / (1 + memory), CHAINS)
-            jobs = [(draws, worth, rng), (points, len(points) / 2, self._rng(_REFIT))]
-            parts = parallel_map(lambda job: StudentMixture.fit(*job), jobs)
-            self.mixture = StudentMixture.join(parts, [worth, max(len(points) / 2, worth / 10)])
+            lagged, spread = (centred[1:] * centred[:-1]).sum(axis=(0, 1)), np.square(centred).sum(axis=(0, 1))
+            memory = np.median(lagged / (spread + 1e-300))
+            draws = kept.transpose(1, 0, 2).reshape(-1, self.target.dimension)
+            samples.append((draws, max(len(draws) * (1 - memory) / (1 + memory), CHAINS)))
+        self.proposal = Proposal.fit(samples, rng)
         self.chains.spare_jumps = self.chains.spare_jumps[:0]
 
     def _review(self) -> None:
@@ -178,15 +173,22 @@ class Sampler:
         self.plan.next_review = BLOCK * int(np.ceil(_REVIEW_GROWTH * sweeps / BLOCK + 1))
         self._refit()
         self.plan.rhat = quick_rhat(self.draws())
-        promising = sweeps >= self.plan.fewest_sweeps and self.plan.rhat < MOST_RHAT - 0.001
+        warm_up = self.evaluations - self.chains.evaluations
+        # Draws are cheap once the warm-up is paid for, and rare modes take time to show.
+        long_enough = sweeps >= self.plan.fewest_sweeps and self.chains.evaluations >= min(warm_up / 2, _ENOUGH)
+        promising = long_enough and self.plan.rhat < MOST_RHAT - 0.001
         self.plan.finished = spent or (promising and self.converged)
-        warm_up = sum(population.evaluations for population in self.populations)
-        if (
-            not self.plan.finished
-            and self.agreeing < 2
-            and sweeps > 2 * _FIRST_REVIEW
-            and 2 * warm_up < self.plan.budget
-        ):
+        doubted = not self.plan.finished and self.agreeing < 2 and sweeps > 2 * _FIRST_REVIEW
+        if doubted and 2 * warm_up < self.plan.budget:
+            self._search_again()
+
+    def _search_again(self) -> None:
+        """A population below the chains may only be slow to climb, so the best two run on before a new pair starts."""
+        ranked = sorted(self.populations, key=lambda population: -population.level)
+        if ranked[1].level > self.plan.runner_up + 1:
+            self.plan.runner_up = ranked[1].level
+            self.populations = [replace(p, settling=_SETTLING) if p in ranked[:2] else p for p in self.populations]
+        else:
             self._add_populations()
 
 

@@ -1,6 +1,6 @@
 """Dataclasses of arrays and numbers, to and from the flat form of a checkpoint."""
 
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,19 @@ from raingate.numerics.arrays import Array
 
 
 def pack(name: str, item: Any) -> dict[str, Array]:
-    return {f"{name}.{entry.name}": np.asarray(getattr(item, entry.name)) for entry in fields(item)} if item else {}
+    if not is_dataclass(item):
+        return {} if item is None else {name: np.asarray(item)}
+    parts = [pack(f"{name}.{entry.name}", getattr(item, entry.name)) for entry in fields(item)]
+    return {key: array for part in parts for key, array in part.items()}
 
 
 def unpack(name: str, kind: Any, state: dict[str, Array]) -> Any:
     """None if nothing was packed under that name."""
-    found = {key.removeprefix(f"{name}."): array for key, array in state.items() if key.startswith(f"{name}.")}
-    return kind(**{key: array if array.ndim else array.item() for key, array in found.items()}) if found else None
+    if name in state:
+        return state[name] if state[name].ndim else state[name].item()
+    if not any(key.startswith(f"{name}.") for key in state):
+        return None
+    return kind(**{entry.name: unpack(f"{name}.{entry.name}", entry.type, state) for entry in fields(kind)})
 
 
 def pack_all(name: str, items: list[Any]) -> dict[str, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 from raingate.numerics.arrays import Array
 
 DOF = 7.0
-_MOST_POINTS, _MOST_COMPONENTS, _ROUNDS = 3000, 12, 10
+_MOST_COMPONENTS, _ROUNDS = 12, 10
 
 
 def _pick(log_weights: Array, rng: np.random.Generator) -> Array:
@@ -31,8 +31,6 @@ class StudentMixture:
     @classmethod
     def fit(cls, points: Array, worth: float, rng: np.random.Generator) -> Self:
         """By EM, from points worth so many independent ones. Few points give few components, shrunk to one shape."""
-        if len(points) > _MOST_POINTS:
-            points = points[rng.choice(len(points), _MOST_POINTS, replace=False)]
         count, dimension = points.shape
         worth = min(worth, count)
         components = int(np.clip(worth / (6 * dimension + 12), 2, _MOST_COMPONENTS))

@@ -1,0 +1,108 @@
+"""A proposal fitted to draws: a map that straightens curved ridges, and then a Student-t mixture."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from raingate.numerics.arrays import Array
+from raingate.numerics.threads import parallel_map
+from raingate.sampling.student_mixture import StudentMixture
+
+_MOST_POINTS, _MOST_BENDING = 4000, 16
+_REACH = 3.5  # standard deviations, beyond which the map stops bending
+
+
+@cache
+def _layout(dimension: int) -> tuple[Array, Array, list[tuple[int, int]]]:
+    """The pairs of axes that bend the others, widest first, and the blocks of axes that are bent together."""
+    first, second = np.tril_indices(min(dimension - 1, _MOST_BENDING))
+    edges = sorted({max(1, round(share * dimension)) for share in (0.35, 0.6, 0.8, 0.92, 1)} | {max(1, dimension - 1)})
+    return first, second, list(pairwise(edges))
+
+
+def _products(axes: Array) -> Array:
+    first, second, _ = _layout(axes.shape[1])
+    axes = np.minimum(np.maximum(axes, -_REACH), _REACH)
+    return axes[:, first] * axes[:, second]
+
+
+@dataclass(frozen=True, eq=False)
+class Straightening:
+    """Turn to principal axes, widest first. Then take from each narrow axis a quadratic in the wider ones."""
+
+    centre: Array
+    axes: Array  # (dimension, dimension): points @ axes have unit variance
+    bends: Array  # (pairs, dimension)
+
+    @classmethod
+    def fit(cls, points: Array) -> Self:
+        """Each bend is shrunk by how well one half of the points predicts the other, so noise bends nothing."""
+        centre, dimension = points.mean(axis=0), points.shape[1]
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
+        axes = (directions / np.sqrt(np.maximum(variances, 1e-12)))[:, ::-1]
+        turned = (points - centre) @ axes
+        first, _, blocks = _layout(dimension)
+        products, bends = _products(turned), np.zeros((len(first), dimension))
+        products -= products.mean(axis=0)
+        halves = zip(np.array_split(products, 2), np.array_split(turned, 2), strict=True)
+        grams, crosses = map(np.array, zip(*((x.T @ x, x.T @ y) for x, y in halves), strict=True))
+        for start, end in blocks:
+            used = int((first < start).sum())
+            gram, cross = grams[:, :used, :used], crosses[:, :used, start:end]
+            ridge = (used + 0.01 * len(points)) * np.eye(used)
+            own = np.linalg.solve(gram + ridge, cross)
+            trust = (own * cross[::-1]).sum(axis=(0, 1)) / ((own * (gram[::-1] @ own)).sum(axis=(0, 1)) + 1e-300)
+            whole = np.linalg.solve(gram.sum(axis=0) + ridge, cross.sum(axis=0))
+            bends[:used, start:end] = whole * np.clip(2 * trust / (1 + abs(trust)), 0, 1)
+        return cls(centre, axes, bends)
+
+    def forward(self, points: Array) -> Array:
+        turned = (points - self.centre) @ self.axes
+        return turned - _products(turned) @ self.bends
+
+    def back(self, straight: Array) -> Array:
+        turned = straight.copy()
+        for start, end in _layout(len(self.centre))[2]:
+            turned[:, start:end] += _products(turned) @ self.bends[:, start:end]
+        return self.centre + turned @ self.inverse
+
+    @cached_property
+    def inverse(self) -> Array:
+        return np.linalg.inv(self.axes)
+
+    @cached_property
+    def log_jacobian(self) -> float:
+        return float(np.linalg.slogdet(self.axes)[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    straightening: Straightening
+    mixture: StudentMixture
+
+    @classmethod
+    def fit(cls, samples: list[tuple[Array, float]], rng: np.random.Generator) -> Self:
+        """From samples, each with the number of independent points that it is worth. Each gets at least a tenth."""
+        samples = [(points[:: 1 + len(points) // _MOST_POINTS], worth) for points, worth in samples]
+        straightening = Straightening.fit(max(samples, key=lambda sample: sample[1])[0])
+        jobs = [
+            (straightening.forward(points), worth, own)
+            for (points, worth), own in zip(samples, rng.spawn(len(samples)), strict=True)
+        ]
+        most = max(worth for _, worth in samples)
+        parts = parallel_map(lambda job: StudentMixture.fit(*job), jobs)
+        return cls(straightening, StudentMixture.join(parts, [max(worth, most / 9) for _, worth in samples]))
+
+    def log_density(self, points: Array) -> Array:
+        return self.mixture.log_density(self.straightening.forward(points)) + self.straightening.log_jacobian
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        return self.straightening.back(self.mixture.draw(count, rng))
+
+    def step_from(self, points: Array, size: float, rng: np.random.Generator) -> tuple[Array, Array]:
+        """As `StudentMixture.step_from`."""
+        moved, hastings = self.mixture.step_from(self.straightening.forward(points), size, rng)
+        return self.straightening.back(moved), hastings
