@@ -22,10 +22,37 @@ _PARTS = {
     "hour": r"hour|hr|hh|stunde",
     "minute": r"minute|min|mi",
 }
-_MONTHS: tuple[str, ...] = ("jan|ene", "f[eé][bv]", "m[aä]r|mrz", "a[pbv]r", "ma[yi]", "jun|juin", "jul|juil", "aug|ao[uû]|ago")
+_MONTHS: tuple[str, ...] = (
+    "jan|ene",
+    "f[eé][bv]",
+    "m[aä]r|mrz",
+    "a[pbv]r",
+    "ma[yi]",
+    "jun|juin",
+    "jul|juil",
+    "aug|ao[uû]|ago",
+)
 _MONTHS += ("sep", "o[ck]t", "nov", "d[eéi][cz]")
 _ZONE = r"(?m)(?<=:\d\d)(?:\.\d+)? ?(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$"
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "us")
+
+
+def _aligned_fields(cells: pd.Series) -> Array | None:
+    """As `_fields`, and many times faster, if every cell has digits just where the first has."""
+    first = str(cells.iloc[0])
+    if not re.fullmatch(r"\d{1,4}([-/.]\d{1,4}){2}([ T]\d\d(:\d\d){1,2})?", first, re.ASCII):
+        return None
+    try:
+        letters = cells.to_numpy(object).astype(f"S{len(first) + 1}").view(np.uint8).reshape(len(cells), -1)
+    except UnicodeError:
+        return None
+    digits = letters - ord("0")
+    if not np.where(digits[0] < 10, digits < 10, letters == letters[0]).all():
+        return None
+    fields = np.full((len(cells), 6), np.nan)
+    for column, number in enumerate(re.finditer(r"\d+", first)):
+        fields[:, column] = digits[:, number.start() : number.end()] @ 10.0 ** np.arange(len(number[0]))[::-1]
+    return fields
 
 
 def _fields(cells: pd.Series) -> Array:
@@ -97,11 +124,13 @@ def _from_fields(table: Table, name: str, fields: Array, order: str | None) -> A
     readings = {"dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third)}
     long = (np.fmax(first, third) > 999).mean() > 0.5
     year_first = first > 999
+    if year_first.all():
+        readings, order = {"ymd": readings["ymd"]}, None
     results = {}
     for key, (year, month, day) in readings.items():
         if long:  # a cell that starts with its year says so itself, whatever the others do
             year, month, day = (
-                np.where(year_first, *pair) for pair in zip(readings["ymd"], (year, month, day), strict=True)
+                np.where(year_first, *pair) for pair in zip((first, second, third), (year, month, day), strict=True)
             )
         elif not np.isnan(year).all():
             year = _full_years(np.where(year < 0, np.nan, year) if (year >= 0).any() else year)
@@ -167,13 +196,12 @@ def _date_column(table: Table, options: ReadOptions) -> str | None:
                 return name
     for name in table.matching("date|datum|date.?time"):
         if _typical(table, name) is Kind.TEXT:
-            raise InputError(
-                f"The dates in {name}, such as {table.text(name).max()[:40]!r}, are not like 2001-12-31."
-            )
+            raise InputError(f"The dates in {name}, such as {table.text(name).max()[:40]!r}, are not like 2001-12-31.")
     return None
 
 
 def _from_column(table: Table, name: str, order: str | None) -> Array:
+    cells = None
     if _typical(table, name) is Kind.NUMBER:
         serial = pd.to_numeric(table.frame[name], errors="coerce").to_numpy(np.float64)
         if (serial < 110_000).mean() > 0.5:  # a spreadsheet's days since 1900
@@ -181,7 +209,9 @@ def _from_column(table: Table, name: str, order: str | None) -> Array:
             minutes = np.round(np.where(valid, serial, 0) * 1440).astype("m8[m]")
             table.notes.append(f"{name} was read as a spreadsheet's day numbers.")
             return np.where(valid, _EXCEL_EPOCH + minutes, np.datetime64("NaT", "us"))
-        cells, fields = None, np.pad(serial[:, None], ((0, 0), (0, 5)), constant_values=np.nan)
+        fields = np.pad(serial[:, None], ((0, 0), (0, 5)), constant_values=np.nan)
+    elif (aligned := _aligned_fields(table.frame[name])) is not None:
+        fields = aligned
     else:
         fields = _fields(cells := table.text(name))
     if np.isnan(fields[:, 0]).all():

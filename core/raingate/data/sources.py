@@ -116,7 +116,8 @@ def _sheet_text(file: Upload, sheet: str | None) -> str:
         return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).replace("\n", " ")
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    top = [[cell(value) for value in row] for row in rows[:200]]  # where titles and names are
+    csv.writer(text, lineterminator="\n").writerows(top + rows[200:])
     return text.getvalue()
 
 

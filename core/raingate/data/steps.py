@@ -19,7 +19,14 @@ def step_seconds(index: pd.Index) -> float | None:
 
 
 def step_name(step: float | None) -> str:
-    names: dict[float | None, str] = {None: "undated", 3600: "hourly", DAY: "daily", 7 * DAY: "weekly", 30 * DAY: "monthly", 365 * DAY: "yearly"}
+    names: dict[float | None, str] = {
+        None: "undated",
+        3600: "hourly",
+        DAY: "daily",
+        7 * DAY: "weekly",
+        30 * DAY: "monthly",
+        365 * DAY: "yearly",
+    }
     if step is None or step in names:
         return names[step]
     size, unit = next(pair for pair in ((DAY, "day"), (3600, "hour"), (60, "minute"), (0, "second")) if step >= pair[0])

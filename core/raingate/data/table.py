@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from raingate.data.cells import Kind
+from raingate.data.cells import MISSING_WORDS, Kind
 from raingate.data.layout import COMMENT, Layout, find_layout
 from raingate.data.limits import check_shape
 from raingate.errors import InputError
 
 CHOSEN = -1000  # the rank of a role that the user gave
-_BLANKS = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "null", "NULL"]
+# A lone M stays, since it can be a flag. `numeric` blanks it among numbers.
+_BLANKS = {"NaN"} | {spell(word) for word in MISSING_WORDS - {"m"} for spell in (str, str.upper, str.capitalize)}
 
 
 @dataclass
