@@ -21,8 +21,8 @@ def _with_usual_pet(model: CatchmentModel, record: Record) -> Record:
     if "pet" in roles or computable or not isinstance(record.frame.index, pd.DatetimeIndex):
         return record
     known = slice(model.periods.test_start)
-    usual = pd.Series(model.forcing.pet[known]).groupby(model.forcing.index[known].dayofyear).mean()
-    days = record.frame.index.dayofyear
+    usual = pd.Series(model.forcing.pet[known]).groupby(model.forcing.index[known].day_of_year).mean()
+    days = record.frame.index.day_of_year
     frame = record.frame.assign(usual_pet=np.interp(days, usual.index, usual, period=366))
     return replace(record, frame=frame, columns=record.columns | {"usual_pet": Column("pet", "mm/day")})
 

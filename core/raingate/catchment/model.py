@@ -148,8 +148,9 @@ class CatchmentModel:
         flow = self.forcing.flow[self.fitting]
         if (observed := int(np.isfinite(flow).sum())) < FEWEST_OBSERVED_DAYS:
             raise InputError(
-                f"The record is too short: of its {self.periods.rows:,} days, {observed} with observed flow lie between "
-                f"the {settings.warm_up}-day warm-up and the held-out period. A fit needs {FEWEST_OBSERVED_DAYS}."
+                f"The record is too short: of its {self.periods.rows:,} days, {observed} with observed flow lie "
+                f"between the {settings.warm_up}-day warm-up and the held-out period. "
+                f"A fit needs {FEWEST_OBSERVED_DAYS}."
             )
         if np.nanmin(flow) == np.nanmax(flow):
             raise InputError(f"Flow is {np.nanmax(flow):g} mm/day on every day of the fitting period.")

@@ -63,8 +63,7 @@ def known_predictor(term: str, record: Record, rain: Array) -> Array:
     if follows_rain(term):
         return antecedent_rain(term, rain)
     if term in _SEASON:
-        year = 360.0 if getattr(index, "calendar", "") == "360_day" else 365.25
-        return _SEASON[term](2 * np.pi * np.asarray(index.dayofyear) / year)
+        return _SEASON[term](2 * np.pi * np.asarray(index.day_of_year) / 365.25)
     if term not in record.columns:
         own = [name for name, column in record.columns.items() if column.role != "flow"]
         raise InputError(f"There is no gate predictor {term!r}. Choose from: {', '.join([*PREDICTORS, *own])}.")

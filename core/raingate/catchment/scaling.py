@@ -43,8 +43,8 @@ class Pilot:
         Over draws at power b, the blocks' log likelihoods have variances that sum to trace(H⁻¹J) / b, and the
         whole has variance d / 2b², where d counts the parameters that the data determine.
         """
-        best = max(population.log_likelihood.mean() for population in self.populations)
-        points = np.vstack([p.points for p in self.populations if p.log_likelihood.mean() > best - 1 / _POWER])
+        best = max(population.level for population in self.populations)
+        points = np.vstack([p.points for p in self.populations if p.level > best - 1 / _POWER])
         model = self.likelihood.model
         seen = np.isfinite(model.forcing.flow[model.fitting])
         daily = self.likelihood.daily(model.prior.values(points))[:, seen]

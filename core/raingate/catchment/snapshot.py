@@ -41,8 +41,8 @@ class CatchmentSnapshot(Snapshot):
 
     @classmethod
     def of(cls, model: CatchmentModel, sampler: Sampler, weight: float, pilot: list[Population] | None) -> Self:
-        chains, populations = sampler.chains, sampler.populations
-        if not (populations or pilot):
+        chains, populations = sampler.chains, sampler.populations or pilot or []
+        if not populations:
             phase, progress, message = "Compiling", 0.0, "Preparing the model. Each part is compiled once per install."
         elif pilot:
             phase, progress, message = "Weighing the record", _cooled(pilot), "Measuring how long the errors persist."
@@ -68,7 +68,7 @@ class CatchmentSnapshot(Snapshot):
             stride=chains.stride if chains else 1,
             acceptance=tuple(chains.acceptance.tolist()[: 1 + (sampler.method == "adaptive")]) if chains else (),
             step_covariance=sampler.tuning.step_covariance(move) if sampler.tuning else None,
-            evaluations=sampler.evaluations,
+            evaluations=sampler.evaluations or sum(population.evaluations for population in populations),
             agreeing=sampler.agreeing,
         )
 
@@ -95,7 +95,7 @@ class CatchmentSnapshot(Snapshot):
             points = self.history[len(self.history) // 3 :, :, :-1].reshape(-1, self.target.dimension)
         elif self.populations:
             symmetries = self.target.symmetries
-            best = max(self.populations, key=lambda population: population.log_likelihood.mean())
+            best = max(self.populations, key=lambda population: population.level)
             anchor = symmetries.preferred_anchor(best.points, best.best)
             points = symmetries.fold(np.vstack([population.points for population in self.populations]), anchor)
         else:

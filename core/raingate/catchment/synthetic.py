@@ -23,7 +23,7 @@ _GATE = {"logit.constant": -8.0, "logit.slope": 4.0}  # on the predictor rain15,
 def weather(days: int, rng: np.random.Generator) -> pd.DataFrame:
     """Rain that comes in spells, with a wet winter, and seasonal PET."""
     index = pd.date_range("2000-01-01", periods=days, name="date")
-    winter, wet = np.cos(2 * np.pi * index.dayofyear.to_numpy() / 365.25), np.zeros(days, bool)
+    winter, wet = np.cos(2 * np.pi * index.day_of_year.to_numpy() / 365.25), np.zeros(days, bool)
     for day, chance in enumerate(rng.random(days)):
         wet[day] = chance < (0.55 if wet[day - 1] else 0.24) + 0.06 * winter[day]
     return pd.DataFrame(

@@ -11,7 +11,7 @@ from raingate.numerics.arrays import Array
 
 @dataclass(frozen=True)
 class Symmetries:
-    """Relabellings that change nothing: the g-th maps a point x to ``x[orders[g]] * signs[g]``. The first is x itself."""
+    """Relabellings that change nothing: the g-th maps x to ``x[orders[g]] * signs[g]``. The first is x itself."""
 
     orders: Array
     signs: Array
