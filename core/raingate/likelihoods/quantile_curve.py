@@ -29,6 +29,11 @@ class QuantileCurve:
         """Below these a row's value is constant: the top of the mass at zero, or the end of the curve."""
         return self.nodes[:, 0, _SCORE]
 
+    def knots(self) -> Array:
+        """The nodes' scores, (T, N). A row with fewer than N ends in infinities."""
+        most = self.counts.max(initial=1)
+        return np.where(np.arange(most) < self.counts[:, None], self.nodes[:, :most, _SCORE], np.inf)
+
     def values(self, scores: Array) -> Array:
         """The quantiles at ``scores``, shaped (T, N)."""
         return _values(self.nodes, self.counts, np.ascontiguousarray(scores, np.float64))

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy import float32 as f32
@@ -31,6 +32,9 @@ _TOLERANCE = 0.02  # before a curve's last split. In the tails, what is left is 
 _KEPT_BYTES = 150e6  # larger tables are rebuilt when needed
 _BLOCK_VALUES = 4_000_000
 _GOLDEN = (5**0.5 - 1) / 2
+
+_keeping = threading.Lock()
+_keepers: "WeakKeyDictionary[SeriesGenerator, int]" = WeakKeyDictionary()  # and the bytes that each keeps
 
 # Takes the numbers of some series, and their values shaped (T, at least that many).
 # The values are overwritten once it returns.
@@ -145,5 +149,15 @@ class SeriesGenerator:
         if (table := self._tables.get(member)) is None:
             table = tabulate(Mixture((self.prediction.members[member],), np.ones(1)))
             if self.keeps_tables:
-                self._tables[member] = table
+                self._keep(member, table)
         return table
+
+    def _keep(self, member: int, table: Array) -> None:
+        """A server has a generator for each visitor, so the least recently built give way."""
+        with _keeping:
+            self._tables[member] = table
+            _keepers.pop(self, None)
+            _keepers[self] = sum(kept.nbytes for kept in self._tables.values())
+            while sum(_keepers.values()) > 2 * _KEPT_BYTES:
+                _keepers.pop(oldest := next(iter(_keepers)))
+                oldest._tables.clear()

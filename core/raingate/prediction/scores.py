@@ -11,29 +11,29 @@ from raingate.likelihoods.quantile_curve import QuantileCurve
 from raingate.numerics.arrays import Array
 
 _LOW, _HIGH = -3.5, 4.5  # the scores that the CRPS integrates over; skewed variables need more above
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(14)
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 
 
 def crps(distribution: Mixture, observed: Array) -> Array:
     """The continuous ranked probability score of each row, in the unit of the observations.
 
     It is twice the pinball loss, (1{y < Q(p)} - p)(Q(p) - y), integrated over p. The integral is taken in
-    normal scores, on each side of the observation's own score, where the loss has a kink.
+    normal scores, between the curve's nodes and the observation's own score, where the loss has a kink.
     """
     kinks = distribution.score(observed)
 
     def integrate(rows: slice, curve: QuantileCurve) -> Array:
         seen, start = observed[rows, None], np.clip(curve.lowest_scores, _LOW, _HIGH)[:, None]
-        kink, end = np.clip(kinks[rows, None], start, _HIGH), np.full_like(start, _HIGH)
-        errors = curve.values(np.hstack([start, end])) - seen  # beyond the ends, the quantile is held constant
-        below, above = ndtr(start), ndtr(-_HIGH)
-        total = errors[:, :1] * below * ((errors[:, :1] > 0) - below / 2) - errors[:, 1:].clip(max=0) * above
-        for low, high in ((start, kink), (kink, end)):
-            scores = low + (high - low) * (_NODES + 1) / 2
+        edges = np.sort(np.hstack([curve.knots(), kinks[rows, None], np.full_like(start, _HIGH)]).clip(start, _HIGH))
+        errors = curve.values(edges[:, [0, -1]]) - seen  # beyond the ends, the quantile is held constant
+        below, halves = ndtr(start[:, 0]), np.diff(edges) / 2
+        total = errors[:, 0] * below * ((errors[:, 0] > 0) - below / 2) - errors[:, 1].clip(max=0) * ndtr(-_HIGH)
+        for node, weight in zip(_NODES, _WEIGHTS, strict=True):
+            scores = edges[:, :-1] + halves * (node + 1)
             errors = curve.values(scores) - seen
             loss = ((errors > 0) - ndtr(scores)) * errors * np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi)
-            total += (high - low) / 2 * (loss @ _WEIGHTS)[:, None]
-        return 2 * total[:, 0]
+            total += weight * (halves * loss).sum(axis=1)
+        return 2 * total
 
     return distribution.along_curves(integrate, _LOW + 1, _HIGH - 1, 2e-2)
 

@@ -147,8 +147,8 @@ def _weather(run: CatchmentRun, rain: Prediction, rain_scale: float) -> tuple[Re
     own = {term: model.record.frame[term] for term in model.terms if term in model.record.frame}
     roles = {"pet": model.forcing.pet} | ({"temp": model.forcing.temp} if model.settings.snow else {})
     known = pd.DataFrame({f"({role})": values for role, values in roles.items()} | own, model.forcing.index)
-    usual = known.groupby(known.index.dayofyear).mean().reindex(range(1, 367)).interpolate(limit_direction="both")
-    frame = known.reindex(days).fillna(usual.loc[days.dayofyear].set_axis(days))
+    usual = known.groupby(known.index.day_of_year).mean().reindex(range(1, 367)).interpolate(limit_direction="both")
+    frame = known.reindex(days).fillna(usual.loc[days.day_of_year].set_axis(days))
     frame["(precip)"] = rain.mean() * rain_scale
     columns = {name: Column() for name in own}
     columns |= {f"({role})": Column(role, "°C" if role == "temp" else "mm/day") for role in ("precip", *roles)}

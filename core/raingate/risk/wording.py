@@ -1,6 +1,7 @@
 """An assessment in plain words, for the page, the command line and reports. The sentences are text, not markup."""
 
 import math
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -25,6 +26,7 @@ def money(amount: float, currency: str = "", digits: int = 3) -> str:
     size = float(f"{abs(amount):.{digits}g}")
     unit, word = next(((u, w) for u, w in ((1e9, " billion"), (1e6, " million")) if size >= u), (1, ""))
     text, sign = rounded(size / unit, digits) + word, "−" if amount < 0 else ""
+    text += "0" * bool(currency and re.fullmatch(r"\d+\.\d", text))  # £3.60, not £3.6
     return f"{sign}{text} {currency}" if currency[-1:].isalnum() else f"{sign}{currency}{text}"
 
 

@@ -109,7 +109,7 @@ class EventSeries:
         )
         self.update(assessment)
         self._series.line("observed", palette.OBSERVED, line_width=1)
-        self._series.line("mean", MEAN_ONLY, line_width=1, alpha=0.8)
+        self._series.line("mean", MEAN_ONLY, line_width=1, alpha=0.55)
         self.figure.line("x", "y", source=self._line, color=palette.TRUTH, line_dash="dashed", line_width=1.5)
         _event_dots(self.figure, "x", "level", self._events)
 

@@ -20,7 +20,7 @@ class RiskPage(pn.viewable.Viewer):
         super().__init__()
         assert workspace.run is not None
         self._controls, self._results = Controls(workspace, self._restart), Results()
-        self._simulator = Simulator(workspace.run, self._show, self._fail)
+        self._simulator = Simulator(workspace.run, self._show, self._results.fail)
         self._alternatives = Alternatives(workspace.run, self._simulator)
         self._restart()
 
@@ -30,7 +30,7 @@ class RiskPage(pn.viewable.Viewer):
             request = self._controls.request()
         except InputError as error:
             self._simulator.cancel()
-            self._fail(explain(error))
+            self._results.fail(str(error))
         else:
             self._results.wait("Simulating…" if self._simulator.is_ready_for(request) else "Preparing the generator…")
             self._simulator.start(request)
@@ -40,9 +40,6 @@ class RiskPage(pn.viewable.Viewer):
         self._results.show(outcome)
         if outcome.assessment.finished:
             self._alternatives.set_baseline(outcome)
-
-    def _fail(self, message: str) -> None:
-        self._results.fail(message)
 
     def __panel__(self) -> Any:
         lead = "Say what does harm and what it costs. The fitted model then replays the period many thousands of times."

@@ -14,7 +14,7 @@ from raingate.risk import wording
 from raingate.risk.assessment import assess
 from raingate.risk.options import BASELINE, MAX_OPTIONS, difference, side_by_side
 from raingate.runs.run import Run
-from raingate_dashboard.pages.risk.controls import FIELD
+from raingate_dashboard.pages.risk.controls import FIELD, NUMBER
 from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
 from raingate_dashboard.plots.risk import BENEFIT_KEY, benefit_figure
 from raingate_dashboard.ui import text
@@ -42,11 +42,11 @@ class Alternatives(pn.viewable.Viewer):
         self._known: dict[Alternative, dict[str, float]] = {}
         self._files: tuple[tuple[str, bytes], ...] = ()
         self._name = pmui.TextInput(label="Name", placeholder="Higher levee", max_length=60, **FIELD)
-        self._shift = pmui.FloatInput(label="Move threshold by", value=0, step=1, **FIELD)
-        self._rain = pmui.FloatInput(label="Change in rain (%)", value=0, start=-100, end=900, step=5, **FIELD)
-        self._cost = pmui.FloatInput(label="Cost a year", value=0, start=0, step=1000, **FIELD)
+        self._shift = pmui.FloatInput(label="Move threshold by", value=0, step=1, **NUMBER)
+        self._rain = pmui.FloatInput(label="Change in rain (%)", value=0, start=-100, end=900, step=5, **NUMBER)
+        self._cost = pmui.FloatInput(label="Cost a year", value=0, start=0, step=1000, **NUMBER)
         self._chosen, self._fault, self._removers = text.Text(sizing_mode=None), text.Text(), row()
-        self._results: Deferred[tuple[Outcome, Rows] | None] = Deferred(None, self._draw, "Comparing the options…")
+        self._results: Deferred[tuple[Outcome, Rows]] = Deferred(None, self._draw, "Comparing the options…")
         self._shown = stack(self._results, visible=False)
 
     def set_baseline(self, outcome: Outcome | None) -> None:
@@ -92,10 +92,12 @@ class Alternatives(pn.viewable.Viewer):
 
     def _compare(
         self, baseline: Outcome, alternatives: dict[str, Alternative], known: dict[Alternative, dict[str, float]]
-    ) -> tuple[Outcome, Rows] | None:
-        for name, option in alternatives.items():
+    ) -> tuple[Outcome, Rows]:
+        def give_way(_: float) -> None:
             if self._baseline is not baseline:
-                return None
+                raise InputError("The baseline has changed.")
+
+        for name, option in alternatives.items():
             if option not in known:
                 try:
                     threshold = baseline.assessment.threshold + option.threshold_shift
@@ -104,14 +106,12 @@ class Alternatives(pn.viewable.Viewer):
                     )
                     settings = settings.replace(start=None) if option.files else settings
                     source = self._simulator.source(replace(baseline.request, settings=settings, files=option.files))
-                    known[option] = difference(assess(source, settings), baseline.assessment, option.cost)
+                    known[option] = difference(assess(source, settings, give_way), baseline.assessment, option.cost)
                 except InputError as error:
                     raise InputError(f"{name}: {error}") from error
         return baseline, {name: known[option] for name, option in alternatives.items()}
 
-    def _draw(self, result: tuple[Outcome, Rows] | None) -> Any:
-        if result is None:
-            return None
+    def _draw(self, result: tuple[Outcome, Rows]) -> Any:
         baseline, rows = result[0].assessment, result[1]
         money = partial(wording.money, currency=baseline.settings.currency)
         lines = [("", BASELINE, money(baseline.expected_annual), "", "", "")]

@@ -21,7 +21,8 @@ from raingate_dashboard.ui.layout import card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload
 from raingate_dashboard.workspace import Workspace
 
-FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
+FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0), "align": "end"}
+NUMBER = FIELD | {"format": "0,0.[000000]"}
 _CHOICE = {"size": "small", "variant": "outlined", "sizing_mode": "stretch_width", "margin": 0}
 _SWITCH = {"size": "small", "margin": 0}
 _FORMULA, _TABLE, _OWN_RAIN = "Fixed + rising", "Damage table", "The record's own rain"
@@ -42,7 +43,7 @@ class Controls(pn.viewable.Viewer):
         start, test_from = suggested_options(run), run.settings.test_from
         periods = {"The whole record": None} | ({} if test_from == "none" else {"The held-out period": test_from})
         self._fields = {
-            "window": pmui.FloatInput(label="Days", value=start["window"], start=0, step=1, **FIELD),
+            "window": pmui.FloatInput(label="Days", value=start["window"], start=0, step=1, **NUMBER),
             "statistic": pmui.Select(
                 label="Measure",
                 options={word.title(): key for key, word in STATISTICS.items()},
@@ -50,12 +51,16 @@ class Controls(pn.viewable.Viewer):
                 **FIELD,
             ),
             "below": pmui.RadioButtonGroup(options={"Too high": False, "Too low": True}, value=False, **_CHOICE),
-            "fixed": pmui.FloatInput(label="Any event", value=start["fixed"], start=0, step=1000, **FIELD),
+            "fixed": pmui.FloatInput(label="Loss from any event", value=start["fixed"], start=0, step=1000, **NUMBER),
             "rate": pmui.FloatInput(
-                label="Each unit past", value=start["rate"], start=0, step=start["rate"] / 10, **FIELD
+                label="Plus, per unit past the threshold",
+                value=start["rate"],
+                start=0,
+                step=start["rate"] / 10,
+                **NUMBER,
             ),
-            "deductible": pmui.FloatInput(label="Deductible", value=0, start=0, step=1000, **FIELD),
-            "cap": pmui.FloatInput(label="Cap (0: none)", value=0, start=0, step=1000, **FIELD),
+            "deductible": pmui.FloatInput(label="Deductible, per event", value=0, start=0, step=1000, **NUMBER),
+            "cap": pmui.FloatInput(label="Cap, per event (0 for none)", value=0, start=0, step=1000, **NUMBER),
             "currency": pmui.TextInput(label="Currency", value="$", max_length=20, **FIELD),
             "every_day": pmui.Switch(label="Charge every day of an event", **_SWITCH),
             "start": pmui.Select(
@@ -68,17 +73,17 @@ class Controls(pn.viewable.Viewer):
             "seed": pmui.IntInput(label="Seed", value=0, start=0, **FIELD),
         }
         self._slider = pmui.FloatSlider(show_value=False, size="small", sizing_mode="stretch_width", margin=(0, 8))
-        self._level = pmui.FloatInput(label="Threshold", **FIELD)
-        self._percentile = pmui.FloatInput(label="Percentile", value=99, start=0, end=100, step=0.1, **FIELD)
+        self._level = pmui.FloatInput(label="Threshold", **NUMBER)
+        self._percentile = pmui.FloatInput(label="Percentile", value=99, start=0, end=100, step=0.1, **NUMBER)
         self._leader = self._percentile  # of the three, the one that was last set
-        self._unit, self._rate_note = text.Text(), text.Text()
+        self._unit = text.Text()
         self._kind = pmui.RadioButtonGroup(options=[_FORMULA, _TABLE], value=_FORMULA, **_CHOICE)
         self._table = pmui.TextAreaInput(label="Level, loss", rows=5, max_length=_MAX_TABLE_CHARACTERS, **FIELD)
         self._table_fault = ""
         upload = Upload(self._use_table, _MAX_TABLE_BYTES, label="Upload a table", variant="outlined", size="small")
         hint = "Type or paste a row for each level, then click outside. Past the last row, the loss stays the same."
         self._forms = {
-            _FORMULA: stack(pair(self._fields["fixed"], self._fields["rate"]), self._rate_note, gap=6),
+            _FORMULA: stack(self._fields["fixed"], self._fields["rate"], gap=12),
             _TABLE: stack(self._table, text.note(hint), row(upload), gap=6, visible=False),
         }
         stations = [job for job in workspace.jobs if job.has_run and job.about.kind == "station"]
@@ -118,7 +123,7 @@ class Controls(pn.viewable.Viewer):
         assessment, levels = outcome.assessment, outcome.levels
         if not outcome.first:
             return
-        threshold, unit = assessment.threshold, assessment.unit or "unit"
+        threshold = assessment.threshold
         with self._quietly():
             if self._leader is not self._slider and len(levels):
                 self._slider.param.update(
@@ -132,9 +137,6 @@ class Controls(pn.viewable.Viewer):
                 )
         measured = f"In {assessment.unit}. " if assessment.unit else ""
         self._unit.show(text.note(f"{measured}The percentile is of the fitting period."))
-        self._rate_note.show(
-            text.note(f"An event costs the first amount, plus the second for each {unit} past the threshold.")
-        )
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -205,7 +207,8 @@ class Controls(pn.viewable.Viewer):
                 "What does it cost?",
                 self._kind,
                 *self._forms.values(),
-                pair(field["deductible"], field["cap"]),
+                field["deductible"],
+                field["cap"],
                 field["currency"],
                 field["every_day"],
                 lead="The first amounts are only an example. Put in your own.",

@@ -32,7 +32,7 @@ def summary_tiles(assessment: Assessment) -> Markup:
                 f"{wording.rounded(a.events_per_year, 2)} events a year",
             ),
             text.Tile(
-                "Worst year in twenty", wording.money(a.annual.tail_mean(0.95), currency), "Average of the worst 5%"
+                "A very bad year", wording.money(a.annual.tail_mean(0.95), currency), "Average of the worst 5% of years"
             ),
             text.Tile("Mean-only model", wording.money(a.mean_only_annual, currency), "A year, ignoring uncertainty"),
         ]
@@ -64,10 +64,13 @@ class Results(pn.viewable.Viewer):
             self._status.show(text.note(status), text.progress(done / wanted))
             self._tiles.show(summary_tiles(assessment))
             self._headlines.show(*map(text.paragraph, wording.headlines(assessment)))
-            if not self._body.objects:
+            if self._body.objects:
+                self._histogram.update(assessment, self._yearly.value)
+                self._exceedance.update(assessment)
+                if outcome.first:
+                    self._loss_curve.update(assessment)
+            else:
                 self._build()
-            self._histogram.update(assessment, self._yearly.value)
-            self._exceedance.update(assessment)
             if outcome.first:
                 self._show_hazard()
             if outcome.first or assessment.finished:
@@ -78,7 +81,6 @@ class Results(pn.viewable.Viewer):
 
     def _show_hazard(self) -> None:
         assessment = self._assessment
-        self._loss_curve.update(assessment)
         if self._series_slot.objects and self._series.index.equals(assessment.index):
             self._series.update(assessment)
         else:

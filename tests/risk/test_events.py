@@ -1,0 +1,126 @@
+"""The loss rule, on series that can be checked by eye and against a plain twin."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from prediction.examples import normal, prediction_of
+from risk.plain import event_losses
+
+import raingate
+from raingate.data.sources import Upload
+from raingate.errors import InputError
+from raingate.risk.damage_table import read_damage
+
+
+def assess(values, index=None, unit="mm/day", **options):
+    prediction = prediction_of(normal(len(values)), observed=values, index=index, unit=unit)
+    return raingate.loss(prediction, series=2, **options)
+
+
+def charges(values, **options):
+    return assess(values, **options).events()["loss"].tolist()
+
+
+def test_one_storm_is_charged_once_at_its_largest_total():
+    storm = [0, 0, 20, 25, 10, 0, 0, 0]
+    assert charges(storm, threshold=30, fixed=1, rate=0.1) == pytest.approx([3.5])
+    assert charges(storm, threshold=30, fixed=1, rate=0.1, every_day=True) == pytest.approx([2.5, 3.5, 1.5])
+
+
+@pytest.mark.parametrize(("quiet_days", "events"), [(4, 1), (5, 2)])
+def test_exceedances_one_window_apart_are_one_event(quiet_days, events):
+    assert len(charges([0, 0, 40, *[0] * quiet_days, 40, 0, 0], threshold=30)) == events
+
+
+def test_a_total_equal_to_the_threshold_is_no_event():
+    assert charges([0.1, 0.2, 34.7, 0.0, 11.1, 12.2, 11.7], threshold=45.8) == []
+    assert charges([11.1, 12.2, 11.7], threshold=35) == []
+
+
+def test_a_window_with_a_missing_day_does_not_count_and_takes_no_time():
+    result = assess([1, 1, 1, 50, np.nan, 1, 1, 1, 1], threshold=55, rate=1)
+    assert result.years * 365.25 == pytest.approx(4)
+    skipping = pd.DatetimeIndex(["2000-01-01", "2000-01-02", "2000-01-04", "2000-01-05"])
+    assert charges([1, 20, 20, 1], index=skipping, window=2, threshold=30) == []
+
+
+def test_hourly_rows():
+    hours = pd.date_range("2000-01-01", periods=72, freq="h")
+    assert charges(np.full(72, 2.0), index=hours, unit="mm", window=1, threshold=40, rate=1) == pytest.approx([8])
+    assert charges(np.full(72, 48.0), index=hours, unit="mm/day", window=1, threshold=40, rate=1) == pytest.approx([8])
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    seed=st.integers(0, 10**6),
+    window=st.integers(1, 9),
+    statistic=st.sampled_from(["total", "mean", "max"]),
+    below=st.booleans(),
+    every_day=st.booleans(),
+)
+def test_events_match_the_plain_twin(seed, **rule):
+    rng = np.random.default_rng(seed)
+    values = np.where(rng.random(150) < 0.02, np.nan, rng.normal(0, 5, 150))
+    threshold = rng.normal(0, 4)
+    expected = event_losses(values, threshold, lambda excess: 2 + 0.5 * excess, **rule)
+    assert charges(values, threshold=threshold, fixed=2, rate=0.5, **rule) == pytest.approx(expected, rel=1e-5)
+
+
+def test_damage_table_deductible_and_cap():
+    levels, table = [5, 0, 15, 0, 30, 0, 99], [(0, 0), (10, 0), (20, 100), (40, 500)]
+    one = {"window": 1, "damage": table}
+    assert charges(levels, **one) == pytest.approx([50, 300, 500])
+    assert charges(levels, **one, threshold=25) == pytest.approx([300, 500])
+    assert charges(levels, **one, deductible=60, cap=400) == pytest.approx([0, 240, 400])
+    assert charges([9, 1.5, 9, 0.5], window=1, below=True, damage=[(1, 30), (2, 10)]) == pytest.approx([20, 30])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "35,1\n50.5,4\n",
+        "Total (mm);Loss\n35;1\n\n50,5;4\n",
+        "Damage survey\nlevel_mm\tloss\n35\t1\n50.5\t4",
+        "35 1\n50.5 4\n",
+        "35, 1\r\n50.5, 4\r\n",
+    ],
+)
+def test_a_table_reads_as_people_save_it(text):
+    assert read_damage(text)["damage"] == read_damage(Upload("t.csv", text.encode()))["damage"] == (35, 1, 50.5, 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"damage": [(10, 5), (20, 3)]}, "falls from 5 at level 10 to 3 at level 20"),
+        ({"damage": [(10, 5), (10, 6)]}, "twice"),
+        ({"damage": [(10, -5), (20, 6)]}, "zero or more"),
+        ({"damage": [(10, 5), (20, 6)], "rate": 1}, "not both"),
+        (read_damage("rain (cm),loss\n3,1\n5,2\n"), "table is in cm, but the hazard is in mm"),
+        ({"threshold": "3.5 in"}, "threshold is in in, but the hazard is in mm"),
+        ({"threshold": "35 mm/day"}, "hazard is in mm"),
+        ({"threshold": "3,5"}, "not a threshold"),
+        ({"threshold": float("nan")}, "not a threshold"),
+        ({"threshold": "120%"}, "between 0% and 100%"),
+        ({"window": 31}, "longer than the record"),
+        ({"window": 1.5}, "whole number"),
+        ({"window": 0}, "longer than zero"),
+        ({"rate": float("nan")}, "rate"),
+        ({"statistic": "median"}, "total, mean, max"),
+        ({"start": "2050-01-01"}, "record ends"),
+        ({"pet_scale": 1.1}, "Only a catchment"),
+        ({"rain_scale": 1.1}, "no rain to scale"),
+        ({"index": pd.RangeIndex(30)}, "with dates"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(InputError, match=message):
+        assess(np.arange(30.0), **options)
+
+
+def test_a_matching_unit_is_accepted_and_too_many_series_are_not():
+    assert assess(np.arange(30.0), threshold="35 millimetres").threshold == 35
+    with pytest.raises(InputError, match="at most"):
+        raingate.loss(prediction_of(normal(70_000)), threshold=1, series=10_000_000)
