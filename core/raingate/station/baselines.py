@@ -18,7 +18,7 @@ from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 
 _COMPONENTS, _EM_POINTS = 5, 1000
-_LEAST_IN_SEASON = 60  # a month with fewer rows borrows from its neighbours
+_LEAST_IN_SEASON = 250  # a month with fewer rows borrows from its neighbours
 
 
 def fit_normal_mixture(points: Array, masses: Array, floor: Array | float, rounds: int) -> tuple[Array, Array, Array]:
@@ -40,8 +40,8 @@ def fit_normal_mixture(points: Array, masses: Array, floor: Array | float, round
 
 def _levels(rows: int) -> Array:
     """Probabilities for quantiles of a sample: more of them, and further out, the larger it is."""
-    reach = -ndtri(min(3 / rows, 0.2))
-    return ndtr(np.linspace(-reach, reach, max(3, min(round(1.5 * rows ** (1 / 3)), 30))))
+    reach = -ndtri(min(6 / rows, 0.2))
+    return ndtr(np.linspace(-reach, reach, max(3, min(round(rows ** (1 / 3)), 30))))
 
 
 def _empirical(values: Array, levels: Array, censored: bool, least_gap: float) -> Array:
@@ -78,7 +78,7 @@ def baselines(fitted: Prediction, index: pd.Index) -> dict[str, Distribution]:
         "Gaussian mixture": Mixture(tuple(map(normal, means[:, 0], deviations[:, 0])), weights[:, 0]),
     }
     if isinstance(index, pd.DatetimeIndex):
-        months, least = fitted.index.month.to_numpy() - 1, min(_LEAST_IN_SEASON, len(values))
+        months, least = fitted.index.month.to_numpy() - 1, min(_LEAST_IN_SEASON, len(values) // 5)
         levels, knots = _levels(max(len(values) // len(set(months)), least)), []
         for month in range(12):
             apart = np.abs((months - month + 6) % 12 - 6)

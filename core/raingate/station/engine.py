@@ -23,6 +23,7 @@ _STEP_WORK = 1e9  # rows × weights × gradients: about a tenth of a second
 class StationSnapshot(Snapshot):
     histories: dict[str, Array]  # by likelihood, (rounds, 2, restarts): training NLPD, and surviving weights
     traces: dict[str, Array]  # by likelihood, once sampling: (chains, iterations, `posterior.TRACES`)
+    weighed: bool  # whether the model's shares are final; until then they are equal
     model: Model | None  # the networks as they stand, once each has had a round
 
 
@@ -100,6 +101,7 @@ class StationEngine(Engine):
             message=message,
             histories={ensemble.form.name: ensemble.state.history for ensemble in self._ensembles},
             traces={name: chains.state["traces"] for name, chains in self._chains.items()},
+            weighed=not self._training(),
             model=model,
         )
 

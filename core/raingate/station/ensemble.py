@@ -24,9 +24,15 @@ _MOST_FOLDS, _STRETCHES = 5, 4  # stretches in each fold
 _LEVELS, _LEVEL_RATIO = 8, 2.5
 _HOPELESS = 0.005  # the path ends at a level with less chance than this of being as good as the best
 _OVERFITTED = 0.05  # unless out-of-fold NLPD still exceeds training NLPD by this, when a stronger prior may yet help
+_NOISE = 25.0  # over the number of rows: how large that gap is in a small table even when all is well
+_BY_HEART = (
+    0.4  # with a gap this large the spread has collapsed, which drowns any prior, so the next level starts afresh
+)
 _PAPER_STRENGTH = 10.0  # the strength at which the Laplace prior has exactly the paper's weight
 _SPREAD_DECAY = 5.0  # a spread is harder to learn than a location, so its weights decay faster
-_FIRST_RATE = 0.2  # the weak L1 rate of the first round, before there are weights to set a rate from
+# The first round has no weights to set an L1 rate from. This much for each predictor is weak, yet it stops a
+# network from learning a small table by heart, from which no later prior recovers it.
+_FIRST_RATE, _MOST_FIRST_RATE = 0.15, 3.0
 _MOST_ROUNDS = 6  # at one level
 _TOLERANCE = 3e-3  # a restart has settled when a round gains less than this, a row
 _FROZEN = 1e12
@@ -78,9 +84,10 @@ class Ensemble:
         target, wet, self.offsets = form.standardise(problem.values[order])
         self.rows = Rows(problem.inputs[order], target, wet)
         self.iterations = int(np.clip(30_000 / count, 30, 100))
-        first = min(count / 2500, 2.0)
+        first = max(min(count / 2500, 2.0), 25 * self.shape.inputs / count)
         self.strengths = first * _LEVEL_RATIO ** np.arange(_LEVELS) if self.calibrate else np.zeros(1)
         weights = self._first_weights(restarts, wet.mean(), np.random.default_rng([settings.seed, 1, form.outputs]))
+        self._start = weights.copy()
         unknown = np.full(restarts, np.inf)
         self.state = State(
             weights=weights,
@@ -162,8 +169,9 @@ class Ensemble:
         state, (start, stop) = self.state, self.left_out[member]
         weights = state.weights[member]
         rates, decays = self.prior(weights, self.strength(member))
-        if not len(state.history):
-            rates = _FIRST_RATE * (self.classes != BIAS)
+        if fresh := np.isinf(state.losses[member]):
+            rate = min(_FIRST_RATE * self.shape.inputs, _MOST_FIRST_RATE) * _LEVEL_RATIO ** (state.counters[0] / 2)
+            rates = rate * (self.classes != BIAS)
         arguments, rates = self._networks[member].arguments, self.freeze(rates)
         loss, gain = pruning.descend(arguments, weights, rates, decays, start, stop, self.iterations)
         hidden, output = self.shape.layers(weights)
@@ -172,7 +180,7 @@ class Ensemble:
         )
         count = self.rows.count - (stop - start)
         state.losses[member] = (loss + self.offsets.sum() - self.offsets[start:stop].sum()) / count
-        state.gains[member] = gain / count if len(state.history) else np.inf
+        state.gains[member] = np.inf if fresh else gain / count
         state.pending[member] = 0
 
     def strength(self, member: int) -> float:
@@ -210,9 +218,12 @@ class Ensemble:
         state.kept_weights = state.level_weights[state.kept_levels, restarts]
         totals = state.level_losses.mean(axis=1)
         worsening = level >= 2 and totals[-1] > totals[-2] > totals[-3] and chances[-1] < _HOPELESS
-        hopeless = worsening and totals[-1] - state.losses.mean() < _OVERFITTED + 25 / self.rows.count  # 25: noise
+        gap = totals[-1] - state.losses.mean()
+        hopeless = worsening and gap < _OVERFITTED + _NOISE / self.rows.count
         if level + 1 < len(self.strengths) and not hopeless:
             state.counters[:2], state.pending[:] = (level + 1, 0), 1
+            if gap > _BY_HEART:
+                state.weights, state.losses[:] = self._start.copy(), np.inf
 
     def extend(self) -> None:
         """Train the kept networks on, to a tighter tolerance."""

@@ -24,6 +24,13 @@ def predictors(model: Model) -> dict[str, list[int]]:
     return groups
 
 
+def survivors(model: Model) -> pd.Series:
+    """The share of networks in which each predictor still has a path to an output."""
+    alive, weights = np.vstack([committee.survivors() for committee in model.used]), model.member_weights
+    shares = {name: weights @ alive[:, columns].any(axis=1) for name, columns in predictors(model).items()}
+    return pd.Series(shares).clip(upper=1.0)
+
+
 def survival(run: StationRun) -> pd.DataFrame:
     """For each predictor, most important first: the share of networks in which it ``survived`` pruning, and its
     ``importance``, which is how far the NLPD of fitting rows rises when its values are shuffled.
@@ -31,14 +38,12 @@ def survival(run: StationRun) -> pd.DataFrame:
     model, random = run.model, np.random.default_rng(0)
     rows = random.permutation(run.fitted_rows)[:_SAMPLE]
     table, observed = run.table[rows], run.prediction.observed[rows]
-    alive = np.vstack([committee.survivors() for committee in model.used])
     before, found = model.distribution(table).log_density(observed), {}
     for name, columns in predictors(model).items():
         shuffled = table.copy()
         shuffled[:, columns] = np.roll(table[:, columns], 1, axis=0)
-        rise = np.mean(before - model.distribution(shuffled).log_density(observed))
-        found[name] = (min(model.member_weights @ alive[:, columns].any(axis=1), 1.0), rise)
-    frame = pd.DataFrame.from_dict(found, "index", columns=["survived", "importance"]).rename_axis("predictor")
+        found[name] = np.mean(before - model.distribution(shuffled).log_density(observed))
+    frame = pd.DataFrame({"survived": survivors(model), "importance": pd.Series(found)}).rename_axis("predictor")
     return frame.sort_values("importance", ascending=False)
 
 

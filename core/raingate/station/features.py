@@ -51,7 +51,7 @@ def phase(index: pd.Index, cycle: str) -> Array:
     if not isinstance(index, pd.DatetimeIndex):
         raise InputError(f"The {cycle} is a predictor, but this table has no dates.")
     of_day = np.asarray((index - index.normalize()) / pd.Timedelta(days=1))
-    return of_day if cycle == DAY else np.asarray((index.dayofyear - 1 + of_day) / (365 + index.is_leap_year))
+    return of_day if cycle == DAY else np.asarray((index.day_of_year - 1 + of_day) / (365 + index.is_leap_year))
 
 
 def cycles(index: pd.Index, least_turns: float) -> list[str]:

@@ -10,7 +10,7 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
 from raingate.station.features import Feature
 from raingate.station.forms import Form
-from raingate.station.network import Network, Rows, Shape
+from raingate.station.network import BIAS, Network, Rows, Shape
 from raingate.station.predictors import Scaling, standardise
 
 _MARGIN = 0.7  # how far an output may go beyond what it reached on the fitting rows
@@ -28,6 +28,16 @@ class Committee:
     widening: float = 0.0  # added to every log spread
     out_of_fold: float = np.nan  # NLPD
     limits: Array | None = None  # (2, networks, outputs)
+
+    @property
+    def spread_factor(self) -> float:
+        return float(np.exp(self.widening))
+
+    @property
+    def weight_counts(self) -> tuple[float, int]:
+        """How many weights survive in the average network, and how many it began with. Biases are never pruned."""
+        weights = self.weights[:, self.shape.classes() != BIAS]
+        return np.count_nonzero(weights) / len(weights), weights.shape[1]
 
     def outputs(self, rows: Rows) -> list[Array]:
         """(outputs, T) for each network."""

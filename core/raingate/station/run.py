@@ -1,7 +1,6 @@
 """A finished station fit."""
 
 import json
-import math
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, Self
@@ -19,7 +18,7 @@ from raingate.station.baselines import baseline_scores
 from raingate.station.features import Feature, evaluate, find_column
 from raingate.station.forms import Form
 from raingate.station.model import Committee, Model
-from raingate.station.network import BIAS, Shape
+from raingate.station.network import Shape
 from raingate.station.posterior import TRACES
 from raingate.station.predictors import Scaling
 from raingate.station.problem import missing_note, observations
@@ -238,14 +237,14 @@ _NUMBERS = ("share", "strength", "widening", "out_of_fold")
 
 
 def _about(committee: Committee) -> dict[str, Any]:
-    pruned = committee.shape.classes() != BIAS
+    surviving, weights = committee.weight_counts
     return {
         "share": committee.share,
         "out_of_fold_nlpd": committee.out_of_fold,
         "prior_strength": committee.strength,
-        "spread_factor": math.exp(committee.widening),
-        "weights": int(pruned.sum()),
-        "surviving_weights": float((committee.weights[:, pruned] != 0).sum(axis=1).mean()),
+        "spread_factor": committee.spread_factor,
+        "weights": weights,
+        "surviving_weights": surviving,
     }
 
 

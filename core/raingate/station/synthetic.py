@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from raingate.data.record import Column, Record
 from raingate.likelihoods.transformed import Transformed
@@ -16,6 +17,12 @@ def true_distribution(x: Array) -> Transformed:
     """The distribution that y is drawn from."""
     wave = np.sin(2.5 * x)
     return Transformed(wave * np.sin(1.5 * x), np.sqrt(0.01 + 0.25 * (1 - wave) ** 2))
+
+
+def true_band(record: Record, target: str, x: Array) -> Array | None:
+    """The true 5%, 50% and 95% points at x, if the record is this benchmark and y is being predicted."""
+    known = record.credit == CREDIT and target == "y"
+    return true_distribution(x).value(ndtri(np.array([[0.05], [0.5], [0.95]]))) if known else None
 
 
 def synthetic(rows: int = TRAINING_ROWS + 1024, seed: int = 0) -> Record:

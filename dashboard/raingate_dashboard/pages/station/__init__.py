@@ -1,0 +1,1 @@
+"""A station's parts of the Model, Run and Predictions pages."""

@@ -1,0 +1,76 @@
+"""The Baselines tab: the run beside the reference models, beside anyone else's predictions, and exported for others."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import panel_material_ui as pmui
+
+import raingate
+from raingate.data import sources
+from raingate.data.limits import MAX_BYTES
+from raingate.station.export import FORMATS
+from raingate.station.run import StationRun
+from raingate.station.scoring import OWN, Scorecard
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.transfer import Upload, table_downloads
+
+_SCORES = {"nlpd": "NLPD", "crps": "CRPS", "nmse": "Normalised MSE"}
+_COVERAGES = {"coverage50": "In the 50% band", "coverage90": "In the 90% band"}
+
+
+def _score_table(card: Scorecard) -> Any:
+    scores = pd.DataFrame.from_dict(card.scores, "index").rename_axis("model")
+    shown = scores[list(_SCORES)].rename(columns=_SCORES)
+    for name, title in _COVERAGES.items():
+        shown[title] = scores[name].map("{:.0%}".format)
+    about = f"All on the same {scores['n'].iloc[0]:,} held-out rows."
+    table = text.table(shown.rename_axis("Model").reset_index(), 4)
+    return stack(
+        text.Text(table, *map(text.note, (about, *card.notes))), table_downloads("scores", lambda: scores), gap=8
+    )
+
+
+def _likelihoods(run: StationRun) -> Any:
+    table = pd.DataFrame(
+        {
+            "Likelihood": c.form.likelihood.title,
+            "Share": f"{c.share:.0%}",
+            "Out-of-fold NLPD": c.out_of_fold,
+            "Spread scaled by": c.spread_factor,
+            "Weights left": "{:,.0f} of {:,}".format(*c.weight_counts),
+        }
+        for c in run.model.committees
+    )
+    lead = "Chosen from the fitting period alone, on rows that each network had not seen."
+    return card("The form of the distribution", text.table(table, 4), lead=lead)
+
+
+def _export(run: StationRun) -> Any:
+    kind = pmui.RadioButtonGroup(
+        options={name.title(): name for name in FORMATS}, value="quantiles", size="small", variant="outlined"
+    )
+    saves = table_downloads(f"{run.settings.target} distributions", lambda: FORMATS[kind.value](run.prediction))
+    lead = "Each row's distribution as a mean and sd, as 27 quantiles, or as five normal components."
+    return card("Export", row(kind, saves), lead=lead)
+
+
+def baselines_view(run: StationRun) -> Any:
+    def own() -> Scorecard:
+        return Scorecard({OWN: run.test_scores or {}} | run.baseline_scores, run.prediction.resolution, ())
+
+    def theirs(files: dict[str, bytes]) -> Scorecard:
+        return raingate.score(raingate.read([sources.Upload(*file) for file in files.items()], daily=False), run)
+
+    below = grid(_likelihoods(run), _export(run))
+    if run.settings.test_from == "none":
+        return stack(text.notice("Nothing was held out, so there are no rows to compare models on."), below)
+    scores = Deferred(own, _score_table, "Scoring…")
+    upload = Upload(
+        lambda files: scores.run(partial(theirs, files)), MAX_BYTES, label="Score other predictions", variant="outlined"
+    )
+    hint = text.Text(text.note("A table of dates and quantiles (q05, q50, q95…), or mean and sd."), sizing_mode=None)
+    lead = "The baselines use no predictors. Lower scores are better, and each band should hold its share."
+    return stack(card("Against the baselines", scores, row(upload, hint), lead=lead), below)
