@@ -9,7 +9,9 @@ import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import CustomJS
 from markupsafe import Markup
+from panel.util import edit_readonly
 
+from raingate_dashboard import drafts
 from raingate_dashboard.jobs.queue import shared_queue
 from raingate_dashboard.pages import PAGES
 from raingate_dashboard.ui import text
@@ -44,13 +46,15 @@ class Shell:
                 "& .MuiIcon-root": {"color": "text.secondary"},
             },
         )
-        self._menu.on_click(lambda item: workspace.go(next(n for n, p in PAGES.items() if p.title == item["label"])))
+        self._menu.on_click(self._navigate)
+        self._on_phone = "Mobi" in pn.state.headers.get("User-Agent", "")  # where the menu covers the page
         self.page = pmui.Page(
             title="Raingate",
             logo=LOGO,
             favicon=LOGO,
             site_url="",
             sidebar=[self._menu],
+            sidebar_open=not self._on_phone,
             sidebar_width=190,
             sidebar_resizable=False,
             main=[stack(self._status, self._body, styles={"padding": "20px clamp(10px, 2vw, 28px) 40px"})],
@@ -59,6 +63,8 @@ class Shell:
             theme_config=THEME,
             sx=PAGE_STYLE,
         )
+        with edit_readonly(self.page):
+            self.page.busy = False  # else it follows a server-wide flag, and each click anywhere re-reads every page
         workspace.param.watch(self._show, ["page", "record", "job", "run"])
         workspace.param.watch(self._report, ["waiting", "problem"])
 
@@ -67,6 +73,11 @@ class Shell:
         if tick := getattr(self._showing[2], "tick", None):
             with pn.io.unlocked():  # one message a frame
                 tick()
+
+    def _navigate(self, item: dict[str, str]) -> None:
+        self.workspace.go(next(name for name, page in PAGES.items() if page.title == item["label"]))
+        if self._on_phone:
+            self.page.sidebar_open = False
 
     def _report(self, *_: object) -> None:
         waiting, problem = self.workspace.waiting, self.workspace.problem
@@ -89,7 +100,7 @@ class Shell:
         if not (page.keep and name in self._built and self._built[name][0] is subject):
             self._built[name] = subject, self._build(name, subject)
         self._showing = name, subject, self._built[name][1]
-        self._menu.active = list(PAGES).index(name)
+        self._menu.active = (list(PAGES).index(name),)
         self._body.objects = [self._showing[2]]
 
     def _build(self, name: str, subject: object) -> Any:
@@ -126,8 +137,10 @@ def open_session() -> pmui.Page:
 
     def begin() -> None:
         """Changes made while the browser is still loading the page can be lost, so everything else waits for it."""
+        if wanted in ("data", "model") and not demo and (draft := drafts.recall(workspace.visitor)):
+            workspace.use(*draft)
         if job := workspace.queue.store.find(run_id):
-            workspace.open(job, wanted or "run")
+            workspace.open(job, wanted or "run", keep_draft=workspace.record is not None)
         elif demo:
             workspace.open_demo(demo, wanted or "model", settings)
         elif not workspace.page:

@@ -10,6 +10,7 @@ from raingate.data.demos import DEMOS, demo
 from raingate.data.record import Record
 from raingate.errors import InputError, choose
 from raingate.runs.settings import Settings, make_settings
+from raingate_dashboard import drafts
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
 from raingate_dashboard.ui.background import in_background
@@ -31,6 +32,11 @@ class Workspace(param.Parameterized):
         super().__init__()
         self.queue, self.visitor = queue, visitor
         self._revision = 0
+
+    @param.depends("record", "options", watch=True)
+    def _remember(self) -> None:
+        if self.record is not None:
+            drafts.remember(self.visitor, self.record, self.options)
 
     @property
     def kind(self) -> str:
@@ -94,8 +100,8 @@ class Workspace(param.Parameterized):
 
         self.wait_for("Starting…", lambda: self.queue.submit(self.visitor, record, make_settings(**options)), show)
 
-    def open(self, job: Job, page: str) -> None:
-        """Return to a stored run, with its record and settings."""
+    def open(self, job: Job, page: str, keep_draft: bool = False) -> None:
+        """Return to a stored run. Its record and settings replace those of the next fit, unless told to keep them."""
 
         def read() -> tuple[int, "Run | None", Record, Settings]:
             revision, run = job.revision, job.load_run() if job.has_run else None
@@ -105,7 +111,8 @@ class Workspace(param.Parameterized):
         def show(found: tuple[int, "Run | None", Record, Settings]) -> None:
             self._revision, run, record, settings = found
             options = {name: value for name, value in settings.to_dict().items() if value is not None}
-            self.param.update(job=job, run=run, record=record, options=options, page=page)
+            draft = {} if keep_draft else {"record": record, "options": options}
+            self.param.update(job=job, run=run, page=page, **draft)
 
         self.wait_for("Opening the run…", read, show)
 

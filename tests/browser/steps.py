@@ -1,5 +1,8 @@
 """What a visitor does, in the words of the page."""
 
+import json
+from urllib.parse import urlencode
+
 from playwright.sync_api import expect
 
 
@@ -31,3 +34,8 @@ def run_fit(page):
     go(page, "Model")
     press(page, "Run the fit")
     expect(page.get_by_role("button", name="See the predictions")).to_be_enabled()
+
+
+def demo_link(server, demo="two-regimes", **settings):
+    """The Model page of a demo, with these settings."""
+    return f"{server.url}?{urlencode({'demo': demo, 'settings': json.dumps(settings)})}"

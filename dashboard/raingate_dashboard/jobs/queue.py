@@ -55,6 +55,8 @@ class Queue:
         self._workers = max(1, thread_count() - 1)  # one core is left for the pages
 
     def start(self) -> Self:
+        for unfinished in self.store.folder.glob("*/.*.part"):  # from a write that a kill cut short
+            unfinished.unlink(missing_ok=True)
         for _ in range(self._workers):
             threading.Thread(target=self._serve, name="raingate-queue", daemon=True).start()
         return self
@@ -152,7 +154,10 @@ class Queue:
             winding_up = job.about.state != "running" or job.about.request == "stop"
             return not winding_up, _band(self._served[job.about.owner]), _band(job.seconds)
 
-        return sorted((job for job in self._line if self.leader(job) is job), key=rank)
+        leaders: dict[str, Job] = {}
+        for job in self._line:
+            leaders.setdefault(job.about.recipe if job.about.recipe and job.about.state == "running" else job.id, job)
+        return sorted(leaders.values(), key=rank)
 
     def _next(self) -> Job | None:
         return next((job for job in self._order() if job not in self._working), None)

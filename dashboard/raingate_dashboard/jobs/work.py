@@ -83,11 +83,13 @@ def _advance(job: Job) -> State | None:
         job.about.request = "" if job.about.request == "extend" else job.about.request
         job.save_about()
     deadline = time.perf_counter() + SLICE_SECONDS
-    while not fit.done and job.about.state == "running" and not job.deleted and time.perf_counter() < deadline:
+    while not fit.done and job.about.state == "running" and not job.deleted:
         if job.about.request == "stop":
             fit.stop()
         fit.advance()
         job.snapshot, job.seconds = fit.snapshot(), fit.seconds
+        if time.perf_counter() >= deadline:
+            break
     return _keep(job, fit) if fit.done else None
 
 
@@ -103,6 +105,7 @@ def _keep(job: Job, fit: "Fit") -> State:
 
 def _fail(job: Job, error: Exception) -> None:
     job.about.state, job.about.problem = "failed", str(error)
+    job.about.request = "" if job.about.request == "stop" else job.about.request
     if not isinstance(error, InputError):
         logging.getLogger("raingate").error("A fit failed", exc_info=error)
         job.about.problem = "The fit met a fault in Raingate itself. The server's log has the details."

@@ -45,9 +45,11 @@ def _table(rows: pd.DataFrame) -> str:
     if rows["log_evidence"].notna().any():
         pairs = zip(rows["log_evidence"], rows["log_evidence_se"], strict=True)
         shown["Log evidence"] = [
-            "" if pd.isna(value) else f"{value:,.1f}\xa0±\xa0{error:.2f}" for value, error in pairs
+            "" if pd.isna(value) else f"{value:,.1f}\xa0±\xa0{error:.2f}".replace("-", "−") for value, error in pairs
         ]
-        shown["Cross-check"] = ["" if pd.isna(value) else f"{value:,.1f}" for value in rows["log_evidence_check"]]
+        shown["Cross-check"] = [
+            "" if pd.isna(value) else f"{value:,.1f}".replace("-", "−") for value in rows["log_evidence_check"]
+        ]
         shown["Probability"] = pd.Series(list(map(_share, rows["weight"])), dtype=object)
     shown["Stacking weight"] = pd.Series(list(map(_share, rows["stacking_weight"])), dtype=object)
     if "crps" in rows:
@@ -60,7 +62,9 @@ def _headline(table: pd.DataFrame) -> str:
     sentences = []
     if table["weight"].notna().any():
         best = table.loc[table["weight"].idxmax()]
-        sentences.append(f"The evidence favours {best['run']}, with a probability of {best['weight']:.0%}.")
+        sentences.append(
+            f"The evidence favours {best['run']} ({best['model']}), with a probability of {best['weight']:.0%}."
+        )
     if "crps" in table:
         sentences.append(f"On held-out data, {table.loc[table['crps'].idxmin(), 'run']} has the best CRPS.")
     return text.notice(" ".join(sentences)) if sentences else ""

@@ -35,9 +35,9 @@ class RunPage(pn.viewable.Viewer):
         self._stop = self._control("Stop", "stop", queue.stop)
         self._onward = button("See the predictions", partial(workspace.go, "predictions"), end_icon="arrow_forward")
         self._plots: Deferred[Fit] = Deferred(None, self._draw, "Loading the fit…")
-        if job.checkpoint_path.is_file():
-            self._plots.run(job.load_fit)
-        self._describe()
+        self._awaits_plots = job.checkpoint_path.is_file()
+        self._controls_for: object = None
+        self.tick()
 
     def _control(self, label: str, icon: str, action: Callable[[Job], None]) -> Any:
         def act() -> None:
@@ -69,6 +69,9 @@ class RunPage(pn.viewable.Viewer):
             self._live.update(snapshot)
 
     def tick(self) -> None:
+        if self._awaits_plots and (self._job.seconds or not self._workspace.queue.position(self._job)):
+            self._awaits_plots = False  # a class that starts together gets its plots in turn
+            self._plots.run(self._job.load_fit)
         if self._live is not None:
             if snapshot := self._workspace.queue.leader(self._job).snapshot:
                 self._update(snapshot)
@@ -84,6 +87,9 @@ class RunPage(pn.viewable.Viewer):
         own = about.owner == self._workspace.visitor
         self._title.show(text.title(about.name, about.model or "The fit carries on if you close this tab."))
         self._status.show(self._standing())
+        if self._controls_for == (now := (about.state, run, self._live)):
+            return
+        self._controls_for = now
         self._pause.visible = own and about.state == "running"
         self._stop.visible = own and job.active
         self._proceed.param.update(
@@ -103,13 +109,15 @@ class RunPage(pn.viewable.Viewer):
             return text.notice(
                 text.paragraph(run.verdict) + text.note(aside), "success" if run.converged else "warning"
             )
+        if about.request == "stop":
+            return text.heading("Stopping", "The fit ends after its current step.") + text.progress()
+        if about.state == "running" and (place := self._workspace.queue.position(job)):
+            lead = "Fits take turns on this server, short ones first. Stop takes yours out of the queue."
+            return text.heading(f"Number {place} in the queue", lead) + text.progress()
         if not job.active or snapshot is None:
             return text.note("Loading…") + text.progress()
         if about.state == "paused":
             return text.heading("Paused", snapshot.message) + text.progress(snapshot.progress)
-        if place := self._workspace.queue.position(job):
-            lead = "Fits take turns on this server, short ones first. Stop takes yours out of the queue."
-            return text.heading(f"Number {place} in the queue", lead) + text.progress(snapshot.progress)
         elapsed = "" if snapshot.progress else f" ({time.monotonic() - self._updated_at:.0f} s)"
         return text.heading(snapshot.phase + elapsed, snapshot.message) + text.progress(snapshot.progress or None)
 

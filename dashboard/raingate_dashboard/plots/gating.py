@@ -8,7 +8,7 @@ from bokeh.models import FixedTicker, NumeralTickFormatter, Range1d
 from raingate.numerics.arrays import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
-from raingate_dashboard.plots.series import Series, time_figure
+from raingate_dashboard.plots.series import FOLLOWER, Series, time_figure
 
 TRUE_GATE = "#1d2733"  # drawn on the experts' colours, which are the same in light and dark
 _SCATTER_DAYS = 2500
@@ -29,7 +29,7 @@ class Shares:
     def __init__(
         self, index: pd.Index, shares: Array, y_label: str, x_range: Range1d, truth: Array | None = None
     ) -> None:
-        self.figure = time_figure(index, y_label, 150, x_range, y_range=Range1d(0, 1))
+        self.figure = time_figure(index, y_label, 150, x_range, y_range=Range1d(0, 1), **FOLLOWER)
         _percent_axis(self.figure)
         known = {} if truth is None else {"truth": truth}
         self._series = Series(self.figure, index, **self._columns(shares), **known)

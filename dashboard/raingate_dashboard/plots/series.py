@@ -38,6 +38,8 @@ shown.data = Object.fromEntries(
   Object.entries(full.data).map(([name, values]) => [name, Float64Array.from(rows, (row) => values[row])]))
 """
 
+FOLLOWER = {"tools": "xpan,xwheel_zoom,save"}  # enough for a strip that moves with a larger figure
+
 
 def positions(index: pd.Index) -> Array:
     """Where rows lie on a Bokeh axis: milliseconds for dates, or else the row numbers."""
@@ -143,8 +145,8 @@ def _compact(columns: Mapping[str, Array]) -> dict[str, Array]:
 def rain_figure(index: pd.Index, rain: Array, x_range: Range1d, height: int = 90) -> plotting.figure:
     """Rain hanging from the top, to stand above a hydrograph."""
     hanging = DataRange1d(flipped=True, range_padding=0.04)
-    plot = time_figure(index, "Rain (mm)", height, x_range, y_range=hanging)
-    plot.xaxis.visible = plot.toolbar.visible = False
+    plot = time_figure(index, "Rain (mm)", height, x_range, y_range=hanging, **FOLLOWER)
+    plot.xaxis.visible = False
     plot.yaxis.ticker.desired_num_ticks = 3
     Series(plot, index, rain=rain).bars("rain")
     return plot

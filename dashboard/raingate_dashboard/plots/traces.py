@@ -1,9 +1,13 @@
-"""Live traces, each with its marginal distribution at the right. One small message redraws them all."""
+"""Live traces, each with its marginal distribution at the right.
+
+All the panels are drawn on one figure, a unit square each, since a figure apiece is slow to open.
+"""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, DataRange1d, PlainText, Range1d, Span, Title
+from bokeh.models import ColumnDataSource, Range1d
 
 from raingate.catchment.model import CatchmentModel
 from raingate.numerics.arrays import Array
@@ -12,59 +16,75 @@ from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.plots.posterior import TRUE_VALUE, label, owner_colour
 
 CHAINS_SHOWN = 4
-_BINS = 24
-_MARGINAL_START, _MARGINAL_WIDTH = 1.03, 0.22  # in widths of the trace
+_ACROSS, _PANEL_PIXELS, _BINS = 2, 155, 24
+_TRACE, _MARGINAL, _HEIGHT = (0.17, 0.78), (0.80, 0.97), (0.19, 0.82)  # within a panel
+_GRID = f"{palette.OBSERVED}40"
+
+
+def round_ticks(low: float, high: float) -> Array:
+    """Two to five round numbers between the two."""
+    power = 10 ** np.floor(np.log10((high - low) / 2))
+    step = max(size * power for size in (1, 2, 5) if size * power <= (high - low) / 2 or size == 1)
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+
+
+def _columns(rows: Sequence[tuple[Any, ...]], *names: str) -> dict[str, list[Any]]:
+    return {name: [row[position] for row in rows] for position, name in enumerate(names)}
 
 
 class Traces:
-    """Figures for some of the model's free parameters, given by position."""
+    def __init__(self, model: CatchmentModel, truth: Mapping[str, float]) -> None:
+        self._model, self._truth = model, truth
+        self._shown: Sequence[int] = ()
+        self._lines = ColumnDataSource(_columns([], "x", "y", "colour"), name="traces")
+        self._marginals = ColumnDataSource(_columns([], "x", "y", "colour"))
+        self._labels = ColumnDataSource(_columns([], "x", "y", "text", "align"))
+        self._truths = ColumnDataSource(_columns([], "x", "y"))
+        bare = {"x_axis_type": None, "y_axis_type": None, "min_border": 0, "tools": "save"}
+        self.figure = plot = figure(x_range=Range1d(0, _ACROSS), y_range=Range1d(-1, 0), **bare)
+        plot.multi_line("x", "y", source=self._lines, color="colour", line_width=1)
+        plot.patches("x", "y", source=self._marginals, color="colour", line_color=None)
+        plot.multi_line("x", "y", source=self._truths, **TRUE_VALUE)
+        lettering = {"text_color": palette.OBSERVED, "text_baseline": "middle", "text_font": {"value": "Roboto"}}
+        plot.text("x", "y", "text", source=self._labels, text_align="align", text_font_size="12px", **lettering)
 
-    def __init__(self, model: CatchmentModel, columns: Sequence[int], truth: Mapping[str, float]) -> None:
-        self._columns = list(columns)
-        self._room = 0.0
-        self._range = Range1d(0, 1)
-        empty = {name: [] for column in columns for name in (f"p{column}", f"x{column}")}
-        self._lines = ColumnDataSource({"x": [], "colour": []} | {f"p{c}": [] for c in columns}, name="traces")
-        self._marginals = ColumnDataSource(empty)
-        self.figures = []
-        for column in columns:
-            unknown = model.free[column]
-            y_range = DataRange1d(range_padding=0.1)
-            plot = figure(
-                height=148, x_range=self._range, y_range=y_range, tools="save", min_border_left=44, min_border_right=0
-            )
-            plot.title = Title(text=PlainText(label(unknown)), standoff=2)
-            plot.multi_line("x", f"p{column}", source=self._lines, color="colour", line_width=1, alpha=0.85)
-            fill = {"color": owner_colour(model, unknown.owner), "line_color": None}
-            plot.patch(f"x{column}", f"p{column}", source=self._marginals, **fill)
-            plot.axis.ticker.desired_num_ticks = 3
-            plot.xgrid.visible = False
-            if unknown.name in truth:
-                plot.add_layout(Span(location=truth[unknown.name], dimension="width", **TRUE_VALUE))
-            self.figures.append(plot)
+    def choose(self, columns: Sequence[int]) -> None:
+        """Which of the model's free parameters to show, by position."""
+        self._shown, rows = columns, -(-len(columns) // _ACROSS)
+        self.figure.height, self.figure.y_range.start = rows * _PANEL_PIXELS, -rows
 
     def update(self, steps: Array, values: Array, sample: Array) -> None:
         """``values`` is (chains, steps, parameters), and ``sample`` is (draws, parameters)."""
-        self._make_room(steps[-1])
-        values = values[:CHAINS_SHOWN].astype(np.float32)
-        lines = {
-            "x": [steps.astype(np.float32)] * len(values),
-            "colour": list(map(palette.chain_colour, range(len(values)))),
-        }
-        self._lines.data = lines | {f"p{column}": list(values[:, :, column].copy()) for column in self._columns}
-        outlines = {}
-        for column in self._columns:
+        room = 20 * 1.5 ** np.ceil(np.log(max(steps[-1], 20) / 20) / np.log(1.5))  # in jumps, so traces are seen to run
+        lines, grid, marginals, labels, truths = [], [], [], [], []
+        for panel, column in enumerate(self._shown):
+            unknown, chains = self._model.free[column], values[:CHAINS_SHOWN, :, column]
+            true = [self._truth[unknown.name]] if unknown.name in self._truth else []
             counts, edges = np.histogram(sample[:, column], _BINS)
-            heights = np.concatenate([[0], np.repeat(counts / counts.max(), 2), [0]])
-            outlines[f"x{column}"] = (self._room * (_MARGINAL_START + _MARGINAL_WIDTH * heights)).astype(np.float32)
-            outlines[f"p{column}"] = np.repeat(edges, 2).astype(np.float32)
-        self._marginals.data = outlines
+            extent = min(chains.min(), edges[0], *true), max(chains.max(), edges[-1], *true)
+            left, bottom = panel % _ACROSS, -(panel // _ACROSS) - 1
+            along, beside, up = np.add(_TRACE, left), np.add(_MARGINAL, left), np.add(_HEIGHT, bottom)
 
-    def _make_room(self, last: float) -> None:
-        """The axis grows in jumps, so that traces are seen to run along it."""
-        room = 20 * 1.5 ** np.ceil(np.log(max(last, 20) / 20) / np.log(1.5))
-        if room != self._room:
-            self._room = room
-            self._range.end = room * (_MARGINAL_START + _MARGINAL_WIDTH + 0.01)
-            for plot in self.figures:
-                plot.xaxis.bounds = (0, room)
+            x = _place(steps, (0, room), along)
+            lines += [(x, _place(chain, extent, up), palette.chain_colour(k)) for k, chain in enumerate(chains)]
+            outline = _place(np.pad(np.repeat(counts, 2), 1), (0, counts.max()), beside)
+            marginals.append(
+                (outline, _place(np.repeat(edges, 2), extent, up), owner_colour(self._model, unknown.owner))
+            )
+            truths += [([along[0], beside[1]], _place([value, value], extent, up)) for value in true]
+
+            labels.append((along[0], bottom + 0.92, label(unknown), "left"))
+            ticks = round_ticks(*extent)
+            for tick, y in zip(ticks, _place(ticks, extent, up).tolist(), strict=True):
+                grid.append((along.tolist(), [y, y], _GRID))
+                labels.append((along[0] - 0.02, y, f"{tick:.6g}".replace("-", "−"), "right"))
+            for tick in round_ticks(0, room):
+                labels.append((np.interp(tick, (0, room), along), bottom + 0.11, f"{tick:,.0f}", "center"))
+        self._lines.data = _columns(lines + grid, "x", "y", "colour")
+        self._marginals.data = _columns(marginals, "x", "y", "colour")
+        self._labels.data = _columns(labels, "x", "y", "text", "align")
+        self._truths.data = _columns(truths, "x", "y")
+
+
+def _place(values: Array | list[float], extent: tuple[float, float], span: Array) -> Array:
+    return np.interp(values, extent, span).astype(np.float32)

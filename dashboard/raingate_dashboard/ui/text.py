@@ -26,7 +26,9 @@ class Text(pn.pane.HTML):
         self.show(*pieces)
 
     def show(self, *pieces: str) -> None:
-        self.param.update(object=str(Markup().join(pieces)), visible=any(pieces))
+        content = str(Markup().join(pieces))
+        if content != self.object or self.visible != bool(content):
+            self.param.update(object=content, visible=bool(content))
 
 
 def title(text: str, lead: str = "") -> Markup:

@@ -25,11 +25,11 @@ from raingate_dashboard.plots.series import Series, rain_figure, time_figure, ti
 from raingate_dashboard.plots.traces import CHAINS_SHOWN, Traces
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import in_background
-from raingate_dashboard.ui.layout import card, grid, row, stack, viewable
+from raingate_dashboard.ui.layout import card, grid, row, stack
 
 TRACE_POINTS = 160  # at least, and under twice as many
 OVERVIEW_SIZE = 6
-PREVIEW_DAYS = 1461
+PREVIEW_DAYS = 730
 PREVIEW_REST = 4  # after a preview, leave the fit this many times as long as it took
 
 
@@ -99,11 +99,11 @@ class Live(pn.viewable.Viewer):
         self._choice = pmui.Select(label="Show", options=list(self._groups), size="small", width=210)
         self._choice.visible = len(self._groups) > 1
         self._choice.param.watch(self._choose, "value")
-        self._figures = grid(least=230, gap=4)
+        self._traces = Traces(model, self._truth)
         self._choose()
         lead = "Settled chains overlap in one flat band. Beside each is its distribution."
         heading = text.Text(text.heading("Parameters", lead), styles={"flex": "1 1 220px"})
-        chains = card("", row(heading, self._choice), self._figures, self._caption)
+        chains = card("", row(heading, self._choice), self._traces.figure, self._caption)
         self._view = stack(self._tiles, grid(chains, self._hydrograph(), least=500))
 
     def _hydrograph(self) -> Any:
@@ -131,8 +131,7 @@ class Live(pn.viewable.Viewer):
         return card(title, stack(*figures, gap=0), text.key(key), self._wait, lead=lead)
 
     def _choose(self, *_: object) -> None:
-        self._traces = Traces(self._model, self._groups[self._choice.value], self._truth)
-        self._figures.objects = list(map(viewable, self._traces.figures))
+        self._traces.choose(self._groups[self._choice.value])
         if self._snapshot:
             self._draw_traces(self._snapshot)
 
@@ -149,7 +148,8 @@ class Live(pn.viewable.Viewer):
             self._traces.update(steps, snapshot.traces(slice(None, None, every)), sample)
             caption = f"{CHAINS_SHOWN} of {snapshot.history.shape[1]} chains, by sweep. The first third is discarded."
         else:
-            self._particles = [*self._particles[-TRACE_POINTS:], sample[:CHAINS_SHOWN].copy()]
+            before = self._particles[-TRACE_POINTS:] if snapshot.populations else []
+            self._particles = [*before, sample[:CHAINS_SHOWN].copy()]
             self._traces.update(np.arange(len(self._particles)), np.stack(self._particles, axis=1), sample)
             caption = "Trial values in each frame of the warm-up, narrowing from the prior. The chains start next."
         truth = text.key({"True value (dashed)": palette.TRUTH}) if self._truth else ""

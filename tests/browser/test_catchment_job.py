@@ -1,0 +1,61 @@
+"""The main job, as a newcomer does it."""
+
+import pandas as pd
+from browser.steps import go, open_demo, pick, press
+from playwright.sync_api import expect
+
+WATCH_TRACES = """() => {
+  const source = Bokeh.documents[0].get_model_by_name("traces")
+  if (!source) return false
+  window.lengths = []
+  source.properties.data.change.connect(() => window.lengths.push(source.data.x[0].length))
+  return true
+}"""
+TABS = {
+    "Checks": "PIT histogram",
+    "Experts": "When each expert dominates",
+    "Parameters": "Pair plot",
+    "Sources of error": "Where the spread comes from",
+    "Scenarios": "with unscaled weather",
+    "GLUE": "Dotty plots",
+    "Sampler": "How soon the chains forget",
+    "Download": "Runoff model",
+}
+
+
+def test_leaf_river_with_two_experts(page):
+    open_demo(page, "Leaf River")
+    go(page, "Model")
+    press(page, "2 experts")
+    for expert in ("Expert 1", "Expert 2"):
+        pick(page, expert, "Simplified AWBM")
+    expect(page.get_by_text("2 × Simplified AWBM")).to_be_visible()
+    press(page, "Run the fit")
+    page.wait_for_function(WATCH_TRACES)
+    expect(page.get_by_text("Flow and gating probabilities")).to_be_visible()
+    expect(page.get_by_text("Converged.")).to_be_visible()
+    lengths = page.evaluate("window.lengths")
+    assert sum(later > earlier for earlier, later in zip(lengths, lengths[1:], strict=False)) >= 3
+
+    press(page, "See the predictions")
+    expect(page.get_by_text("held-out observations")).to_be_visible()
+    page.get_by_text("Log axis").click()
+    page.get_by_text("Parameter-only band").click()
+    expect(page.get_by_text("from parameters alone")).to_be_visible()
+    for tab, words in TABS.items():
+        page.get_by_role("tab", name=tab).click()
+        expect(page.get_by_text(words).first).to_be_visible()
+    with page.expect_download() as download:
+        press(page, "CSV")
+    table = pd.read_csv(download.value.path())[365:]
+    assert 0.85 < table["observed"].between(table["q05"], table["q95"]).mean() < 0.97
+
+    page.get_by_role("tab", name="Scenarios").click()
+    days = pd.date_range(table["date"].iloc[-1], periods=61)[1:]
+    rain = pd.DataFrame({"date": days, "rain (mm)": 5.0}).to_csv(index=False).encode()
+    page.locator("input[type=file]").set_input_files({"name": "wet.csv", "mimeType": "text/csv", "buffer": rain})
+    expect(page.get_by_text("Weather from wet.csv")).to_be_visible()
+    expect(page.get_by_text("with unscaled weather")).to_have_count(0)
+    with page.expect_download() as download:
+        press(page, "CSV")
+    assert list(pd.read_csv(download.value.path(), parse_dates=["date"])["date"]) == list(days)
