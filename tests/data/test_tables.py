@@ -216,3 +216,17 @@ def test_pasted_text_is_never_a_path(tmp_path):
     assert read_numbers(path).shape == (2, 2)
     with pytest.raises(InputError):
         read_numbers(str(path))
+
+
+@pytest.mark.parametrize(
+    ("title", "area", "latitude"),
+    [
+        ("Catchment area: 130.5 km2\nLatitude: -35.5", 130.5, -35.5),
+        ("# Area (km²) = 77\n# lat = 51.25", 77, 51.25),
+        ("Area (km2): 12,5\nLatitude: 35.59 degrees S", None, None),
+        ("Lake area: 3 km2\nLat 35.59S", None, None),
+    ],
+)
+def test_area_and_latitude_are_taken_from_a_title_only_when_plain(read, river, title, area, latitude):
+    record = read(f"{title}\n{river[:20].to_csv()}")
+    assert (record.area, record.latitude) == (area, latitude)

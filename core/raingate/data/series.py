@@ -20,8 +20,11 @@ from raingate.data.units import DAY, parse_unit
 from raingate.errors import InputError
 
 GAUGE = r"(station|site|gauge|basin|catchment)s?[ _]?(id|no|number|code|name)?|id|ob_hour_count"
-_AREA = r"area\W{0,6}(?:km[²2]\W{1,6}(\d+(?:\.\d+)?)(?![\d,]\d)|(\d+(?:\.\d+)?)\W{0,3}km\^?[²2])"
-_LATITUDE = r"\blat(?:itude)?[\s:=,;\"]{1,6}(-?\d\d?\.\d+)(?![\d°\s,;\"]*S\b)"
+_AREA = (
+    r"(?im)(?:catchment|drainage|basin|^\W{0,4})[ _]?area\W{0,6}"
+    r"(?:km[²2]\W{1,6}(\d++(?:\.\d+)?+)(?![, ]\d)|(\d+(?:\.\d+)?)\W{0,3}km\^?[²2])"
+)
+_LATITUDE = r"\blat(?:itude)?[\s:=,;\"]{1,6}(-?\d\d?\.\d++)(?!.{0,12}(?<![a-z])(?:S|south)\b)"
 
 
 def open_table(file: Upload, options: ReadOptions) -> tuple[Table, Format]:
@@ -54,7 +57,7 @@ def _describe(table: Table, format: Format) -> None:
         table.units[name] = stated
         if role and role[0] != "other" and not re.fullmatch(format.drop, name, re.I):
             table.roles[name] = role
-    if not format.area and (area := re.search(_AREA, table.preamble[:30_000], re.I)):
+    if not format.area and (area := re.search(_AREA, table.preamble[:30_000])):
         table.area = float(area[1] or area[2])
     area_found, latitude = table.area or in_preamble(table, format.area), table.latitude
     if latitude is None:

@@ -52,7 +52,7 @@ _WHOLE = {
     r"cfs|cusecs?": Unit("cfs", VOLUME, 0.3048**3, 1),
     r"cumecs?|cms": Unit("m3/s", VOLUME, 1, 1),
     r"lps": Unit("L/s", VOLUME, 0.001, 1),
-    r"mm/(?:month|mon|mo)": Unit("mm", DEPTH, 1),
+    r"mm/(?:month|mon|mo)": Unit("mm/month", DEPTH, 1, 365.25 / 12 * DAY),
     _CELSIUS: Unit("°C", TEMPERATURE, 1),
     _TENTH + _CELSIUS: Unit("0.1°C", TEMPERATURE, 0.1),
     r"(?:°|o|deg(?:ree)?s?)?(?:f|fahrenheit)": Unit("°F", TEMPERATURE, 5 / 9, offset=-32),

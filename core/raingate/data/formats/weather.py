@@ -112,7 +112,9 @@ def _ukair_status(table: Table, options: ReadOptions) -> None:
     table.hour_ending = True
 
 
-def _silo_latitude(table: Table, options: ReadOptions) -> None:
+def _silo_about(table: Table, options: ReadOptions) -> None:
+    if table.matching("evap_pan|evap") and not table.matching("et_morton_wet|mwet|et_short_crop|fao56"):
+        table.notes.append("The only evaporation here is from a pan, which overstates a catchment's PET.")
     for name in table.matching("metadata"):
         table.preamble += "\n".join(table.text(name).iloc[:10])
 
@@ -222,7 +224,7 @@ FORMATS = (
         name="SILO",
         mark=r"daily_rain|et_morton_|weather\.met\.weather|T\.Max\s+Smx|Date2\s+T\.Max",
         rewrite=lambda text, _: re.sub(r'\A"?17701231.*', "", text),  # a dummy row, for spreadsheets to sense widths
-        adjust=_silo_latitude,
+        adjust=_silo_about,
         columns={
             "daily_rain|rain": ("precip", "mm"),
             "et_morton_wet|mwet": ("pet", "mm"),

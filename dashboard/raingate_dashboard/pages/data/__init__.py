@@ -45,6 +45,8 @@ class DataPage(pn.viewable.Viewer):
         upload = Upload(self._replace_files, MAX_BYTES, multiple=True, label="Upload files")
         self._add = Upload(self._add_files, MAX_BYTES, multiple=True, label="Add a file", variant="outlined")
         self._add.visible = False
+        for control in (upload, self._add):  # the browser's own total counts each file twice
+            control.param.update(max_total_file_size=None, max_file_size=MAX_BYTES)
         self._files, self._body = stack(visible=False), stack()
         self._reader: Deferred[Overview | InputError] = Deferred(None, self._read, "Reading the data…")
         self._view = stack(
