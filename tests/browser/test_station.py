@@ -8,7 +8,7 @@ import raingate
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name).click()
+    page.get_by_role("tab", name=name, exact=True).click()
 
 
 def upload(page, label, path):
@@ -25,9 +25,11 @@ def test_the_synthetic_benchmark_is_drawn_against_the_truth(page):
     pick(page, "Likelihood", "Mixture density")
     pick(page, "Uncertainty in the weights", "Ensemble, then MCMC")
     expect(page.get_by_text("Mixture density: predicts y from 1 input")).to_be_visible()
-    run_fit(page)
-    for words in ("Predictions and gating probabilities", "True median and 90% band", "MCMC traces", "of 112 weights"):
+    press(page, "Run the fit")
+    for words in ("Predictions and gating probabilities", "True median and 90% band", "MCMC traces", "of 101 weights"):
         expect(page.get_by_text(words).first).to_be_visible()
+    press(page, "Stop")
+    expect(page.get_by_text("stopped early")).to_be_visible()
     press(page, "See the predictions")
     tab(page, "Predictors")
     expect(page.get_by_text("The prediction as one predictor changes.")).to_be_visible()

@@ -84,6 +84,7 @@ def test_a_column_of_text_is_left_out_and_named(cli, weather, tmp_path):
         ({}, {"lags": [5000]}, "0 usable rows"),
         ({}, {"lags": [0]}, "lags takes"),
         ({}, {"hidden_units": 10**6}, "hidden_units must be"),
+        ({}, {"hidden_units": 128, "lags": range(1, 13), "uncertainty": "mcmc"}, "MCMC takes up to"),
         ({}, {"resolution": 1e9}, "wider than the whole range"),
         ({"rain": 3.0}, {}, "always 3"),
         ({"rain": np.nan}, {}, "0 usable rows"),

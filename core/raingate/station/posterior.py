@@ -17,11 +17,21 @@ from raingate.station.model import Committee
 from raingate.station.network import BIAS
 
 CHAINS, WARM_UP, DRAWS, MEMBERS = 4, 100, 300, 16
-TRACES = ("log_likelihood", "location_low", "location_middle", "location_high")
+TRACES = ("log_likelihood", "mean_low", "mean_middle", "mean_high")  # predicted means of three fitting rows
+MOST_RHAT, LEAST_ESS = 1.05, 100
+_MOST_DRAWS = 4 * DRAWS  # chains that disagree run on, up to this
 _LEAPS = 24
-_ACCEPTANCE = 0.75
+_ACCEPTANCE = 0.8
 _BIAS_DECAY = 0.04  # a broad normal prior, without which a saturated unit's bias drifts for ever
 _NUDGE = 1e-3
+
+
+def mixing(traces: Array) -> tuple[float, float]:
+    """The worst R-hat and bulk effective size. Weights can swap roles, so the traces are of what they predict."""
+    from raingate.sampling.convergence import Mixing
+
+    found = Mixing.of(traces)
+    return float(found.rhat.max()), float(found.ess_bulk.min())
 
 
 class Chains:
@@ -38,8 +48,8 @@ class Chains:
         self.free = np.flatnonzero(centre)
         self.centre, self.rates, self.decays = centre, rates[self.free], decays[self.free]
         self.root = self._covariance_root()
-        locations = self.networks[0].table(centre)[0]
-        self.probes = np.argsort(locations, kind="stable")[(np.array([0.1, 0.5, 0.9]) * len(locations)).astype(int)]
+        means = ensemble.form.distribution(self.networks[0].table(centre)[:-1]).mean()
+        self.probes = np.argsort(means, kind="stable")[(np.array([0.1, 0.5, 0.9]) * len(means)).astype(int)].tolist()
         self.state = {
             "positions": np.zeros((CHAINS, len(self.free))),
             "log_steps": np.full(CHAINS, math.log(0.05)),
@@ -70,9 +80,17 @@ class Chains:
         done = state["traces"].shape[1]
         iterations = range(done, min(done + count, int(state["length"][0])))
         moves = parallel_map(lambda chain: [self._move(chain, i) for i in iterations], range(CHAINS))
-        for part, name in enumerate(("traces", "draws")):
-            new = np.array([[move[part] for move in chain] for chain in moves], state[name].dtype)
-            state[name] = np.concatenate([state[name], new], axis=1)
+        likelihoods, outputs, draws = (
+            np.array([[move[part] for move in chain] for chain in moves]) for part in range(3)
+        )
+        means = self.ensemble.form.distribution(outputs.reshape(-1, outputs.shape[-1]).T).mean()
+        traces = np.dstack([likelihoods, means.reshape(outputs.shape[:-1])])
+        state["traces"] = np.concatenate([state["traces"], traces], axis=1)
+        state["draws"] = np.concatenate([state["draws"], draws], axis=1, dtype=np.float32)
+        if self.progress == 1 and state["length"][0] < WARM_UP + _MOST_DRAWS:
+            rhat, ess = mixing(state["traces"][:, WARM_UP:])
+            if rhat > MOST_RHAT or ess < LEAST_ESS:
+                self.extend()
 
     def _weights(self, position: Array) -> Array:
         weights = self.centre.copy()
@@ -87,10 +105,11 @@ class Chains:
         energy = loss + free @ (push + self.decays * free / 2)
         return energy, (gradient[self.free] + push + self.decays * free) @ self.root, loss
 
-    def _move(self, chain: int, iteration: int) -> tuple[list[float], Array]:
+    def _move(self, chain: int, iteration: int) -> tuple[float, Array, Array]:
+        """One trajectory. Returns the log likelihood, the outputs on the probed rows, and the free weights."""
         state, random = self.state, np.random.default_rng([self.seed, 2, chain, iteration])
         position, momentum = state["positions"][chain], random.standard_normal(len(self.free))
-        step = math.exp(state["log_steps"][chain]) * random.uniform(0.7, 1.3)
+        step = math.exp(state["log_steps"][chain]) * random.uniform(0.3, 1.3)
         energy, gradient, loss = self._energy(chain, position)
         before = energy + momentum @ momentum / 2
         for _ in range(_LEAPS):
@@ -107,8 +126,8 @@ class Chains:
         if iteration < WARM_UP:
             state["log_steps"][chain] += (acceptance - _ACCEPTANCE) * 3 / (iteration + 4) ** 0.7
         weights = self._weights(state["positions"][chain])
-        locations = [self.networks[chain].table(weights, (row, row + 1))[0, 0] for row in self.probes.tolist()]
-        return [-loss - self.ensemble.offsets.sum(), *locations], weights[self.free]
+        outputs = [self.networks[chain].table(weights, (row, row + 1))[:-1, 0] for row in self.probes]
+        return -loss - self.ensemble.offsets.sum(), np.array(outputs), weights[self.free]
 
     def committee(self) -> Committee:
         """Draws spread evenly over the chains, or the ensemble while there are too few."""

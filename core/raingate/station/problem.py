@@ -11,12 +11,15 @@ from raingate.numerics.arrays import Array
 from raingate.runs.periods import split
 from raingate.station.features import Feature, cycles, evaluate, find_column
 from raingate.station.forms import LIKELIHOODS, Form, candidates, check_support, find_knee, find_resolution
+from raingate.station.network import Shape
 from raingate.station.predictors import LEAST_TURNS, Scaling, choose_columns, choose_features, standardise
 from raingate.station.settings import StationSettings
 
 STACKED = "stacked"  # the likelihood setting that leaves the form to the data
 LEAST_ROWS, _LEAST_WET = 30, 15
 _SMALL_TABLE = 1000
+_MOST_WORK, _MOST_SAMPLED = 5 * 10**9, 4000  # rows × weights; weights under MCMC
+_ROWS_PER_WEIGHT = 5  # with fewer, uncalibrated error bars are far too narrow
 
 
 def observations(record: Record, target: str) -> Array:
@@ -84,6 +87,7 @@ class Problem:
             raise InputError(f"The resolution, {resolution:g}, is wider than the whole range of {target}.")
         single = settings.uncertainty == "none"
         forms = tuple(Form.of(n, values, knee, resolution, settings.components) for n in names[: 1 if single else None])
+        notes += _check_size(settings, len(values), len(features), max(form.outputs for form in forms))
         settings = settings.replace(
             likelihood=forms[0].name if single else name,
             test_from=periods.test_from(index),
@@ -94,6 +98,18 @@ class Problem:
             resolution=resolution,
         )
         return cls(settings, tuple(features), scalings, forms, inputs, values, (*notes, *missing))
+
+
+def _check_size(settings: StationSettings, rows: int, inputs: int, outputs: int) -> list[str]:
+    """Refuse networks too large to train, and warn of those too large for their rows."""
+    weights, advice = Shape(inputs, settings.hidden_units, outputs).size, "Use fewer predictors or hidden units."
+    if rows * weights > _MOST_WORK:
+        raise InputError(f"{rows:,} rows × {weights:,} weights is over the limit of {_MOST_WORK:,}. {advice}")
+    if settings.uncertainty == "mcmc" and weights > _MOST_SAMPLED:
+        raise InputError(f"MCMC takes up to {_MOST_SAMPLED:,} weights, and these networks have {weights:,}. {advice}")
+    if rows >= _ROWS_PER_WEIGHT * weights or (settings.calibrate and settings.uncertainty != "none"):
+        return []
+    return [f"With {rows:,} rows for {weights:,} weights and no calibration, the error bars may be far too narrow."]
 
 
 def _check_target(values: Array, target: str, causes: list[str]) -> None:

@@ -19,14 +19,14 @@ from raingate.station.features import Feature, evaluate, find_column
 from raingate.station.forms import Form
 from raingate.station.model import Committee, Model
 from raingate.station.network import Shape
-from raingate.station.posterior import TRACES
+from raingate.station.posterior import LEAST_ESS, MOST_RHAT, TRACES, mixing
 from raingate.station.predictors import Scaling
 from raingate.station.problem import missing_note, observations
 from raingate.station.scenario import Novelty, align
 from raingate.station.settings import MAX_COMPONENTS, StationSettings
 
 NEW = "new"  # the period of rows from another file
-_MOST_RHAT, _LEAST_ESS = 1.05, 100
+_NUMBERS = ("share", "strength", "widening", "out_of_fold")  # of a committee
 _VERDICTS = {
     "settled": "Training converged: the networks had stopped improving.",
     "unsettled": "The networks were still improving when training ended. Train for longer, or use fewer hidden units.",
@@ -53,10 +53,12 @@ class StationRun(Run):
         self.outcome, self.histories = outcome, histories
         self.traces = {name: trace for name, trace in traces.items() if trace.shape[1] >= 8}
         self.converged, self.verdict = outcome == "settled", _VERDICTS[outcome]
-        self.rhat_max, self.ess_min = _mixing(self.traces)
+        mixings = [mixing(trace) for trace in self.traces.values()]
+        self.rhat_max = max((rhat for rhat, _ in mixings), default=None)
+        self.ess_min = min((ess for _, ess in mixings), default=None)
         if self.rhat_max is not None and self.ess_min is not None and outcome != "stopped":
-            self.converged = self.rhat_max <= _MOST_RHAT and self.ess_min >= _LEAST_ESS
-            figures = f"R-hat is at most {self.rhat_max:.3f}, with at least {self.ess_min:.0f} effective draws"
+            self.converged = self.rhat_max <= MOST_RHAT and self.ess_min >= LEAST_ESS
+            figures = f"R-hat is at most {self.rhat_max:.3f}, and the effective sample size at least {self.ess_min:.0f}"
             self.verdict = (
                 f"The chains agree on the predictions: {figures}."
                 if self.converged
@@ -233,9 +235,6 @@ class StationRun(Run):
         return cls(record, settings, model, about["outcome"], tuple(about["notes"]), histories, traces)
 
 
-_NUMBERS = ("share", "strength", "widening", "out_of_fold")
-
-
 def _about(committee: Committee) -> dict[str, Any]:
     surviving, weights = committee.weight_counts
     return {
@@ -246,13 +245,3 @@ def _about(committee: Committee) -> dict[str, Any]:
         "weights": weights,
         "surviving_weights": surviving,
     }
-
-
-def _mixing(traces: dict[str, Array]) -> tuple[float | None, float | None]:
-    """The worst R-hat and bulk effective size. Weights can swap roles, so the traces are of what they predict."""
-    if not traces:
-        return None, None
-    from raingate.sampling.convergence import Mixing
-
-    mixings = [Mixing.of(trace) for trace in traces.values()]
-    return max(float(m.rhat.max()) for m in mixings), min(float(m.ess_bulk.min()) for m in mixings)

@@ -33,6 +33,9 @@ class Scorecard:
     resolution: float
     notes: tuple[str, ...]
 
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame.from_dict(self.scores, "index").rename_axis("model")
+
 
 def _quantile_columns(names: list[str]) -> tuple[list[str], Array]:
     """Those that name a quantile, in rising order, with their probabilities."""
@@ -103,6 +106,8 @@ def score(
         period = np.full(len(frame), HELD_OUT, object)
         rows = Prediction(index=frame.index, observed=values, period=period, name=name, unit="", members=())
         usual = find_resolution(known)
+    elif observed:
+        raise InputError("With a run, the observations are the run's own. Leave out one or the other.")
     elif isinstance(run, StationRun):
         if isinstance(frame.index, pd.DatetimeIndex) != isinstance(run.record.frame.index, pd.DatetimeIndex):
             raise InputError("The predictions and the run must both have dates, or both have none.")

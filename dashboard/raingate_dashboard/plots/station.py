@@ -83,7 +83,8 @@ def _tick(name: str) -> PlainText:
 def density_figure(density: pd.Series, marks: Mapping[str, float], x_label: str) -> plotting.figure:
     """``marks`` gives the value of each vertical line, by its colour."""
     x, y = density.index.to_numpy(), density.to_numpy()
-    plot = figure(x_label, "Probability density", 250, y_range=(0, 1.08 * y.max()))
+    top = min(y.max(), 2 * y[x > x[0] + 0.02 * np.ptp(x)].max() or np.inf)  # drizzle can have an endless density
+    plot = figure(x_label, "Probability density", 250, y_range=(0, 1.08 * top))
     plot.varea(x, 0, y, color=palette.BAND, alpha=0.3)
     plot.line(x, y, color=palette.BAND, line_width=2)
     for colour, value in marks.items():
@@ -93,7 +94,7 @@ def density_figure(density: pd.Series, marks: Mapping[str, float], x_label: str)
 
 def reliability_figure(table: pd.DataFrame) -> plotting.figure:
     """From `diagnostics.reliability`."""
-    top = min(1.0, 1.15 * table[["forecast", "observed"]].max().max()) + 1e-3
+    top = np.clip(1.15 * table[["forecast", "observed"]].max(axis=None), 0.05, 1.0)
     plot = figure(
         "Predicted chance", "How often it happened", 250, x_range=(0, 1.03 * top), y_range=(-0.02 * top, 1.03 * top)
     )

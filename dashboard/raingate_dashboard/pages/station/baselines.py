@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import panel_material_ui as pmui
+from markupsafe import Markup
 
 import raingate
 from raingate.data import sources
@@ -18,19 +19,24 @@ from raingate_dashboard.ui.layout import card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload, table_downloads
 
 _SCORES = {"nlpd": "NLPD", "crps": "CRPS", "nmse": "Normalised MSE"}
-_COVERAGES = {"coverage50": "In the 50% band", "coverage90": "In the 90% band"}
+_COVERAGES = {"coverage50": "% in the 50% band", "coverage90": "% in the 90% band"}
 
 
-def _score_table(card: Scorecard) -> Any:
-    scores = pd.DataFrame.from_dict(card.scores, "index").rename_axis("model")
+def own_scorecard(run: StationRun) -> Scorecard:
+    return Scorecard({OWN: run.test_scores or {}} | run.baseline_scores, run.prediction.resolution, ())
+
+
+def score_table(card: Scorecard) -> Markup:
+    scores = card.to_frame()
     shown = scores[list(_SCORES)].rename(columns=_SCORES)
     for name, title in _COVERAGES.items():
-        shown[title] = scores[name].map("{:.0%}".format)
-    about = f"All on the same {scores['n'].iloc[0]:,} held-out rows."
-    table = text.table(shown.rename_axis("Model").reset_index(), 4)
-    return stack(
-        text.Text(table, *map(text.note, (about, *card.notes))), table_downloads("scores", lambda: scores), gap=8
-    )
+        shown[title] = (100 * scores[name]).round().astype(int)
+    notes = (f"All on the same {scores['n'].iloc[0]:,} held-out rows.", *card.notes)
+    return text.table(shown.rename_axis("Model").reset_index(), 4) + Markup().join(map(text.note, notes))
+
+
+def _draw_scores(card: Scorecard) -> Any:
+    return stack(score_table(card), table_downloads("scores", card.to_frame), gap=8)
 
 
 def _likelihoods(run: StationRun) -> Any:
@@ -58,16 +64,13 @@ def _export(run: StationRun) -> Any:
 
 
 def baselines_view(run: StationRun) -> Any:
-    def own() -> Scorecard:
-        return Scorecard({OWN: run.test_scores or {}} | run.baseline_scores, run.prediction.resolution, ())
-
     def theirs(files: dict[str, bytes]) -> Scorecard:
         return raingate.score(raingate.read([sources.Upload(*file) for file in files.items()], daily=False), run)
 
     below = grid(_likelihoods(run), _export(run))
     if run.settings.test_from == "none":
         return stack(text.notice("Nothing was held out, so there are no rows to compare models on."), below)
-    scores = Deferred(own, _score_table, "Scoring…")
+    scores = Deferred(partial(own_scorecard, run), _draw_scores, "Scoring…")
     upload = Upload(
         lambda files: scores.run(partial(theirs, files)), MAX_BYTES, label="Score other predictions", variant="outlined"
     )

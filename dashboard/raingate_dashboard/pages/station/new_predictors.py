@@ -121,7 +121,7 @@ class NewPredictors(pn.viewable.Viewer):
             card(
                 "How unfamiliar are these predictors?",
                 text.Text(*map(text.paragraph, outcome.notes), text.table(ranges.round(2), 2)),
-                lead="Beyond the range it was fitted on, a model is guessing. Distances are in standard deviations (sd).",
+                lead="Beyond its fitted range, a model is guessing. Distances are in standard deviations (sd).",
             ),
         )
 
@@ -133,9 +133,7 @@ class NewPredictors(pn.viewable.Viewer):
         needed = ", ".join(dict.fromkeys(f.source for f in self._run.model.features if not f.is_cycle)) or "dates alone"
         about = text.Text(
             text.paragraph(f"The file needs: {needed}."),
-            text.note(
-                "Optionally add the same model's historical run. Its bias in each predictor's mean and spread is then removed."
-            ),
+            text.note("Add the same model's historical run to remove its bias in each predictor's mean and spread."),
         )
         lead = "Predict from another file, such as a climate model's. Calendars of 365 and 360 days are understood."
         return stack(card("New predictors", about, row(new, past, self._forget), self._source, lead=lead), self._result)

@@ -20,7 +20,7 @@ from raingate_dashboard.ui.transfer import table_downloads
 _MOST_BARS = 24
 
 
-def _curve(run: StationRun, table: pd.DataFrame) -> Any:
+def response_curve(run: StationRun, table: pd.DataFrame) -> Any:
     name, x = str(table.index.name), table.index.to_numpy()
     feature = run.model.features[explain.predictors(run.model)[name][0]]
     if feature.is_cycle:
@@ -58,7 +58,7 @@ def _draw(run: StationRun, survival: pd.DataFrame) -> Any:
     def work(name: str) -> Any:
         return partial(explain.response, run, name)
 
-    curve = Deferred(work(survival.index[0]), partial(_curve, run), "Tracing the response…")
+    curve = Deferred(work(survival.index[0]), partial(response_curve, run), "Tracing the response…")
     choice = pmui.Select(label="Predictor", options=list(survival.index), size="small", width=260, margin=(4, 0, 0, 0))
     choice.visible = len(survival) > 1
     choice.param.watch(lambda event: curve.run(work(event.new)), "value")

@@ -42,12 +42,13 @@ class Preview:
         observed, unit = observations(record, target), record.columns[target].unit
         label, key = f"{target} ({unit})" if unit else target, dict(BAND_KEY)
         periods = split(record.frame.index, observed, settings.test_from)
+        height = 250 if any(committee.form.components > 1 for committee in model.committees) else 370
         self._band: Curve | Series
         if len(model.features) == 1:
             x, y = table[: periods.test_start, 0], observed[: periods.test_start]
             line = np.linspace(np.nanmin(x), np.nanmax(x), _PREVIEW_ROWS)
             self._table, index, x_label = line[:, None], pd.Index(line), model.features[0].label
-            self._band = Curve(line, x_label, label, 250, min_border_left=68)
+            self._band = Curve(line, x_label, label, height, min_border_left=68)
             self._band.dots(x, y)
             if (truth := true_band(record, target, line)) is not None:
                 self._band.truth(truth)
@@ -57,7 +58,7 @@ class Preview:
             usable = np.flatnonzero(~np.isnan(observed + table.sum(axis=1)))
             rows = usable[opening_rows(periods.labels[usable], _PREVIEW_ROWS)]
             self._table, index = table[rows], record.frame.index[rows]
-            plot, blank = time_figure(index, label, 250, time_range(index)), np.full(len(rows), np.nan)
+            plot, blank = time_figure(index, label, height, time_range(index)), np.full(len(rows), np.nan)
             self._band = Series(plot, index, observed=observed[rows], **dict.fromkeys(QUANTILES, blank))
             draw_band(self._band)
             x_label = plot.xaxis[0].axis_label.text if plot.xaxis[0].axis_label else ""
@@ -93,8 +94,8 @@ class Live(pn.viewable.Viewer):
         self._loss_range = Range1d(0, 1)
         self._losses = Lines("Round", "Loss a row (NLPD)", 200, y_range=self._loss_range, min_border_left=60)
         self._weights = Lines("Round", "Surviving weights", 170, min_border_left=60)
-        self._weights.figure.y_range.start = 0
-        self._traces = [Lines("Iteration", name, 190) for name in ("Log likelihood", "Location of a typical row")]
+        self._weights.figure.y_range.start, self._losses.figure.xaxis.visible = 0, False
+        self._traces = [Lines("Iteration", name, 190) for name in ("Log likelihood", "Mean for a typical row")]
         lead = "Four chains for the weightiest likelihood. Settled chains overlap in one flat band."
         figures = grid(*(lines.figure for lines in self._traces))
         self._chains = card(
@@ -104,7 +105,7 @@ class Live(pn.viewable.Viewer):
 
     def _build(self, model: Model) -> None:
         self._preview = Preview(self._record, self._settings, model)
-        lead = "A line for each restart. The prior grows stronger in stages, so the loss rises again as weights are pruned."
+        lead = "A line for each restart. The prior strengthens in stages, and the stages that predict best are kept."
         if not self._settings.calibrate:
             lead = "A line for each restart. The prior prunes weights to exactly zero."
         cards = [card("Training", stack(self._losses.figure, self._weights.figure, gap=0), self._key, lead=lead)]
