@@ -71,3 +71,5 @@ def test_names_stay_text_and_a_bad_file_gives_a_message(page):
     upload(page, {"twice.csv": "date,y\n2000-01-01,1\n2000-01-02,1\n2000-01-01,2\n"})
     expect(page.get_by_text("Lines 2 and 4 have the duplicate date")).to_be_visible()
     expect(page.get_by_text("Roles and units")).to_be_hidden()
+    press(page, "twice.csv")
+    expect(page.get_by_text("Before this can be read")).to_be_hidden()

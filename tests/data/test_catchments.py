@@ -117,6 +117,11 @@ def test_two_gauges_are_a_question(read, river):
     np.testing.assert_allclose(read(files, columns={"flow": "flow_mm of b"}).values("flow"), 2 * river.flow_mm)
 
 
+def test_a_repeated_name_is_a_question(read, river):
+    text = pd.concat([river, river.flow_mm * 2], axis=1).to_csv()
+    assert list(asked(read(text)).choices) == ["flow_mm", "flow_mm #6"]
+
+
 def test_files_with_no_dates_in_common(read, river):
     with pytest.raises(InputError, match="no dates in common"):
         read({"a.csv": river[["precip_mm"]][:100].to_csv(), "b.csv": river[["flow_mm"]][200:].to_csv()})

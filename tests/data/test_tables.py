@@ -181,6 +181,12 @@ def test_sheets_are_chosen(read, river):
     np.testing.assert_allclose(read(book, sheet="site 2").values("flow"), 2 * river.flow_mm)
 
 
+def test_netcdf_hours_counted_in_days(read):
+    time = ("time", 20_000 + np.arange(72) / 24, {"units": "days since 1950-01-01"})
+    record = read(bytes(xr.Dataset({"x": ("time", np.ones(72))}, {"time": time}).to_netcdf(engine="scipy")))
+    assert record.frame.index.equals(pd.date_range("2004-10-04", periods=72, freq="h"))
+
+
 @pytest.mark.parametrize(("calendar", "days"), [("365_day", 365), ("360_day", 360)])
 @pytest.mark.parametrize("form", ["csv", "netcdf", "undated"])
 def test_model_calendars(read, calendar, days, form):

@@ -82,7 +82,7 @@ DEMOS = {
         "Synthetic benchmark",
         "One predictor, with noise that changes along it. The true mean and spread are known.",
         partial(_generated, "station", "synthetic"),
-        {"target": "y"},
+        {"target": "y", "test_from": "257"},
     ),
     "cascades-rain": Demo(
         "Cascades rain",

@@ -64,7 +64,8 @@ def _table(name: str, dataset: "xr.Dataset", gauge: str | None) -> Table:
         check_bytes(int(np.prod(one.encoding.get("chunksizes") or 1)) * one.dtype.itemsize)
     calendar = str(clock.attrs.get("calendar", "standard")).lower()
     coder = xr.coders.CFDatetimeCoder(time_unit="us")
-    when = xr.decode_cf(xr.Dataset({"when": clock.variable}), decode_times=coder).when.dt
+    when = xr.decode_cf(xr.Dataset({"when": clock.variable}), decode_times=coder).when
+    when = (when.dt.round("s") if (clock % 0.5).any() else when).dt  # an hour is not an exact fraction of a day
     if when.year.min() < 1000:
         raise InputError("The NetCDF file's years start before 1000. Give its time axis real years.")
     parts = when.year, when.month, when.day, when.hour, when.minute, when.second

@@ -42,7 +42,7 @@ def _role(words: list[str]) -> tuple[str, int] | None:
 
 def understand(name: str) -> tuple[tuple[str, int] | None, str]:
     """The role and rank, if any, and the unit, if any, in a name such as ``Rain (mm)`` or ``flow_m3_s``."""
-    name = unicodedata.normalize("NFKC", name)
+    name = re.sub(r" #\d+$", "", unicodedata.normalize("NFKC", name))  # a repeated name has been numbered
     bracket = re.search(r"[(\[]([^)\]]*)[)\]]", name)
     unit = bracket[1].strip() if bracket and looks_like_unit(bracket[1].strip()) else ""
     bare = name.replace(bracket[0], " ") if bracket else name

@@ -44,11 +44,11 @@ class DataPage(pn.viewable.Viewer):
         self._demo = controls.select("Demo", demos, "", self._open_demo, sizing_mode=None, width=240)
         upload = Upload(self._replace_files, MAX_BYTES, multiple=True, label="Upload files")
         self._add = Upload(self._add_files, MAX_BYTES, multiple=True, label="Add a file", variant="outlined")
-        self._add.visible = False
+        upload.uploaded_label, self._add.uploaded_label, self._add.visible = "Upload other files", "Add a file", False
         for control in (upload, self._add):  # the browser's own total counts each file twice
             control.param.update(max_total_file_size=None, max_file_size=MAX_BYTES)
         self._files, self._body = stack(visible=False), stack()
-        self._reader: Deferred[Overview | InputError] = Deferred(None, self._read, "Reading the data…")
+        self._reader: Deferred[Overview | InputError | None] = Deferred(None, self._read, "Reading the data…")
         self._view = stack(
             text.title("Data", "Pick a demo or upload your own files, and check how they were read."),
             card("", row(upload, self._add, self._demo), self._files, stack(text.note(_FORMATS), self._reader, gap=0)),
@@ -92,7 +92,7 @@ class DataPage(pn.viewable.Viewer):
 
     def _remove(self, file: File) -> None:
         assert isinstance(self._source, list)
-        self._load([other for other in self._source if other is not file], ReadOptions())
+        self._replace_files({other.name: other.content for other in self._source if other is not file})
 
     def _apply(self, change: Callable[[ReadOptions], ReadOptions]) -> None:
         try:
@@ -110,14 +110,16 @@ class DataPage(pn.viewable.Viewer):
 
         self._source, self._reading = source, reading
         files = source if isinstance(source, list) else []
-        style = {"end_icon": "close", "variant": "outlined", "size": "small", "disabled": len(files) == 1}
+        style = {"end_icon": "close", "variant": "outlined", "size": "small"}
         chips = [button(file.name, partial(self._remove, file), **style) for file in files]
         self._files.param.update(objects=[row(*chips, gap=8)], visible=bool(files))
         self._add.visible = bool(files)
-        self._reader.run(work)
+        self._reader.run(work if files or isinstance(source, Record) else lambda: None)
 
-    def _read(self, result: Overview | InputError) -> None:
+    def _read(self, result: Overview | InputError | None) -> None:
         self._overview = None
+        if result is None:  # the last file was taken away
+            return
         if isinstance(result, InputError):
             self._record = self._workspace.record = None
             question = controls.question_view(result, "warning", self._apply)

@@ -123,6 +123,6 @@ def options_view(record: Record, options: ReadOptions, apply: Apply) -> Any:
         box("missing", ",".join(options.missing)),
         select("Sub-daily rows", steps, daily, lambda new: change("daily", new == "True" if new else None)),
         select("Flagged values", flags, str(options.keep_flagged), lambda new: change("keep_flagged", new == "True")),
-        least=210,
+        least=250,
         fill=False,
     )
