@@ -138,6 +138,11 @@ def test_options_share_random_numbers():
         raingate.compare_options(PREDICTION, {"Other": {"seed": 1}}, **options)
 
 
+def test_a_low_threshold_of_zero_is_not_passed_off_as_no_risk():
+    with pytest.raises(InputError, match="cannot fall below zero"):
+        raingate.loss(PREDICTION, below=True)
+
+
 def test_short_and_lossless_periods_say_so():
     short = raingate.loss(PREDICTION.take(slice(100)), threshold=20, series=100)
     assert short.summary()["exceedance"] == []

@@ -96,7 +96,7 @@ def refine(source: Source, settings: LossSettings, gradually: bool = True) -> It
         draws = source.draws_of(np.arange(min(done, len(tally.annual.sample))), settings.seed)
         yield Assessment(
             settings=settings,
-            hazard=hazard_name(prediction.name, settings),
+            hazard=hazard_name(prediction.name, windows, settings),
             unit=hazard_unit(prediction.unit, settings),
             threshold=threshold,
             damage=damage,

@@ -111,14 +111,14 @@ class Chain(Source):
         def rain_to_flow(numbers: Array, values: Array) -> None:
             if not hasattr(self._threads, "catchment"):
                 self._threads.catchment = _Catchment(self.catchment, self.inputs)
-            padded = np.resize(numbers, values.shape[1])
+            catchment, padded = self._threads.catchment, np.resize(numbers, values.shape[1])
+            parameters = rows[self.draws_of(padded, seed) % len(rows)]
+            scores = self.generator.scores(padded, seed, 1, persistent)
+            picks = self.generator.scores(padded, seed, 2, persistent) if len(catchment.model.experts) > 1 else scores
+            values *= self.rain_scale
             for first in range(0, len(numbers), WIDTH):
-                lanes, own = slice(first, first + WIDTH), padded[first : first + WIDTH]
-                scores, picks = (self.generator.scores(own, seed, purpose, persistent) for purpose in (1, 2))
-                parameters = rows[self.draws_of(own, seed) % len(rows)]
-                values[:, lanes] = self._threads.catchment.flow(
-                    parameters, values[:, lanes] * self.rain_scale, scores, picks
-                )
+                lanes = np.s_[:, first : first + WIDTH]
+                values[lanes] = catchment.flow(parameters[lanes[1]], values[lanes], scores[lanes], picks[lanes])
             consume(numbers, values)
 
         self.rain.run(series, seed, rain_to_flow, persistent)

@@ -80,10 +80,13 @@ def hazard_unit(unit: str, settings: LossSettings) -> str:
     return unit.removesuffix("/day") if settings.statistic == "total" else unit
 
 
-def hazard_name(name: str, settings: LossSettings) -> str:
+def hazard_name(name: str, windows: Windows, settings: LossSettings) -> str:
     """As in "3-day total of rain"."""
+    name = "flow" if name == "Flow" else name
+    if settings.window == windows.length == 1:
+        return f"daily {name}"
     span = "daily" if settings.window == 1 else f"{settings.window:g}-day"
-    return f"{span} {STATISTICS[settings.statistic]} of {'flow' if name == 'Flow' else name}"
+    return f"{span} {STATISTICS[settings.statistic]} of {name}"
 
 
 def _spelling(unit: str) -> str:
@@ -112,6 +115,16 @@ def observed_hazard(prediction: Prediction, settings: LossSettings) -> Array:
 
 def find_threshold(fitted: Prediction, settings: LossSettings) -> float:
     """A percentile is of the run's own record, so it is the same level in every period and scenario."""
+    threshold = _threshold(fitted, settings)
+    if settings.below and threshold <= 0 and fitted.distribution.mass_at_zero:
+        raise InputError(
+            f"The threshold is {threshold:g}, and {fitted.name} cannot fall below zero. To charge for dry spells, give "
+            "a small value above zero, a higher percentile or a longer window."
+        )
+    return threshold
+
+
+def _threshold(fitted: Prediction, settings: LossSettings) -> float:
     _check_unit(settings.damage_unit, "damage table", fitted.unit, settings)
     if settings.damage and settings.threshold is None:
         return table_start(settings)

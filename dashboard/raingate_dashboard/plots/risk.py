@@ -39,7 +39,8 @@ def _money_label(name: str, assessment: Assessment) -> PlainText:
 
 
 def _hazard_label(assessment: Assessment) -> PlainText:
-    return PlainText(f"{assessment.hazard} ({assessment.unit})" if assessment.unit else assessment.hazard)
+    name = assessment.hazard[0].upper() + assessment.hazard[1:]
+    return PlainText(f"{name} ({assessment.unit})" if assessment.unit else name)
 
 
 def _short_amounts() -> CustomJSTickFormatter:
@@ -83,8 +84,10 @@ class LossCurve:
         threshold, sign = assessment.threshold, -1 if assessment.settings.below else 1
         excess = sign * ((assessment.observed or assessment.mean_only).hazard - threshold)
         least = 0.25 * np.nanstd(excess) or 1.0
-        reach = 1.1 * max(np.nanmax(excess), assessment.damage.excess[-1]) or least
+        reach = 1.1 * max(np.nanmax(excess), assessment.damage.excess[-1])
         reach = reach if reach > 0 else least
+        if sign < 0 < threshold and np.nanmax(excess) <= threshold:  # the hazard is never negative
+            reach = min(reach, threshold)
         before = min(0.3 * reach, threshold if sign > 0 < threshold else np.inf)
         steps = np.unique([-before, 1e-6 * reach, *np.linspace(0, reach, 120), *assessment.damage.excess])
         levels = threshold + sign * steps

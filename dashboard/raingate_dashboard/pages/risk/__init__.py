@@ -10,7 +10,6 @@ from raingate_dashboard.pages.risk.controls import Controls
 from raingate_dashboard.pages.risk.results import Results
 from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.background import explain
 from raingate_dashboard.ui.layout import stack
 from raingate_dashboard.workspace import Workspace
 
@@ -32,7 +31,8 @@ class RiskPage(pn.viewable.Viewer):
             self._simulator.cancel()
             self._results.fail(str(error))
         else:
-            self._results.wait("Simulating…" if self._simulator.is_ready_for(request) else "Preparing the generator…")
+            if not self._simulator.is_ready_for(request):  # otherwise the first answer comes as soon as a notice would
+                self._results.wait("Preparing the generator…")
             self._simulator.start(request)
 
     def _show(self, outcome: Outcome) -> None:
