@@ -19,7 +19,7 @@ import raingate
 # Runs in a fresh process, with a thread watching its memory.
 READ_ONCE = """
 import json, sys, threading, time, psutil, raingate
-read, process, peak = raingate.read, psutil.Process(), [0]
+read, process, peak = raingate.read, psutil.Process(), [psutil.Process().memory_info().rss]
 def watch():
     while True:
         peak[0] = max(peak[0], process.memory_info().rss)

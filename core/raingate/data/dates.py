@@ -209,7 +209,7 @@ def _from_column(table: Table, name: str, order: str | None) -> Array:
             minutes = np.round(np.where(valid, serial, 0) * 1440).astype("m8[m]")
             table.notes.append(f"{name} was read as a spreadsheet's day numbers.")
             return np.where(valid, _EXCEL_EPOCH + minutes, np.datetime64("NaT", "us"))
-        fields = np.pad(serial[:, None], ((0, 0), (0, 5)), constant_values=np.nan)
+        fields = np.pad(serial.clip(-1, 1e15)[:, None], ((0, 0), (0, 5)), constant_values=np.nan)
     elif (aligned := _aligned_fields(table.frame[name])) is not None:
         fields = aligned
     else:

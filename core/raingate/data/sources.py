@@ -77,7 +77,7 @@ def _check_sheets(workbook: zipfile.ZipFile) -> None:
         if "worksheets/" in member.filename:
             sheet = workbook.open(member).read(member.file_size)
             rows = max(map(int, re.findall(rb'row r="(\d{1,9})', sheet)), default=0)
-            letters = set(re.findall(rb' r="([A-Z]{1,3})', sheet))
+            letters = set(re.findall(rb' r="([A-Z]{2,3})', sheet))  # columns A to Z are within the limits
             columns = (sum((code - 64) * 26**place for place, code in enumerate(name[::-1])) for name in letters)
             check_shape(rows, max(columns, default=0))
 
