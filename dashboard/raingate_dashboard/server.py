@@ -2,7 +2,6 @@
 
 import gc
 import ipaddress
-import os
 import secrets
 import socket
 import sys
@@ -12,7 +11,6 @@ import webbrowser
 from contextlib import suppress
 from importlib import import_module
 from itertools import product
-from pathlib import Path
 
 import panel as pn
 import psutil
@@ -61,9 +59,7 @@ def _preload() -> None:
     gc.freeze()  # every closed session sets off a collection, which need not look through the libraries again
 
 
-def serve(port: int, address: str, password: str | None, origins: list[str], home: Path | None, show: bool) -> None:
-    if home:
-        os.environ["RAINGATE_HOME"] = str(home)
+def serve(port: int, address: str, password: str | None, origins: list[str], show: bool) -> None:
     if not password and not is_loopback(address):
         password = secrets.token_urlsafe(6)
     hosts = host_names(address)

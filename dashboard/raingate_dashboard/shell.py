@@ -30,6 +30,18 @@ _MISSING = {
 }
 
 
+def frame(*main: Any, **options: Any) -> pmui.Page:
+    """The header and theme around a session's content. Options are those of the Material page."""
+    look = {"title": "Raingate", "logo": LOGO, "favicon": LOGO, "theme_config": THEME, "sx": PAGE_STYLE}
+    content = stack(*main, styles={"padding": "20px clamp(10px, 2vw, 28px) 40px"})
+    page = pmui.Page(main=[content], **look | {"site_url": "", "main_width": 1500, "busy_indicator": None} | options)
+    with edit_readonly(page):
+        page.busy = False  # else it follows a server-wide flag, and each click anywhere re-reads every page
+    if document := pn.state.curdoc:
+        document.js_on_event("connection_lost", CustomJS(code=RECONNECT_JS))
+    return page
+
+
 class Shell:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -48,23 +60,8 @@ class Shell:
         )
         self._menu.on_click(self._navigate)
         self._on_phone = "Mobi" in pn.state.headers.get("User-Agent", "")  # where the menu covers the page
-        self.page = pmui.Page(
-            title="Raingate",
-            logo=LOGO,
-            favicon=LOGO,
-            site_url="",
-            sidebar=[self._menu],
-            sidebar_open=not self._on_phone,
-            sidebar_width=190,
-            sidebar_resizable=False,
-            main=[stack(self._status, self._body, styles={"padding": "20px clamp(10px, 2vw, 28px) 40px"})],
-            main_width=1500,
-            busy_indicator=None,
-            theme_config=THEME,
-            sx=PAGE_STYLE,
-        )
-        with edit_readonly(self.page):
-            self.page.busy = False  # else it follows a server-wide flag, and each click anywhere re-reads every page
+        sidebar = {"sidebar_open": not self._on_phone, "sidebar_width": 190, "sidebar_resizable": False}
+        self.page = frame(self._status, self._body, sidebar=[self._menu], **sidebar)
         workspace.param.watch(self._show, ["page", "record", "job", "run"])
         workspace.param.watch(self._report, ["waiting", "problem"])
 
@@ -127,13 +124,16 @@ def argument(name: str) -> str:
 
 
 def open_session() -> pmui.Page:
+    if token := argument("brief"):
+        from raingate_dashboard.brief import brief_page
+
+        return brief_page(token, argument("settings"))
     document, workspace = pn.state.curdoc, Workspace(shared_queue(), _visitor())
     wanted, run_id = argument("page") if argument("page") in PAGES else "", argument("run")
     demo, settings = argument("demo"), argument("settings")
     shell = Shell(workspace)
     cookie = f"{VISITOR_COOKIE}={workspace.visitor}; max-age=34560000; path=/; samesite=lax"
     shell.page.header = [pn.pane.HTML(f"<script>document.cookie = '{cookie}'</script>", margin=0)]
-    document.js_on_event("connection_lost", CustomJS(code=RECONNECT_JS))
 
     def begin() -> None:
         """Changes made while the browser is still loading the page can be lost, so everything else waits for it."""

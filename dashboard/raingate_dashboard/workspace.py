@@ -25,6 +25,7 @@ class Workspace(param.Parameterized):
     options: dict[str, Any] = param.Dict({}, doc="The settings chosen so far for the next fit.")
     job: Job | None = param.Parameter(None, doc="The open run's entry in the data folder, finished or not.")
     run: "Run | None" = param.Parameter(None, doc="The job's result, once it has one.")
+    risk: Any = param.Parameter(None, doc="The Risk page, once it has been opened. The Share page reads its settings.")
     waiting: str = param.String(doc="What the page is waiting for, shown above it.")
     problem: str = param.String(doc="A message shown above the page, until the next one opens.")
 

@@ -1,5 +1,7 @@
 """The main job, as a newcomer does it."""
 
+from itertools import pairwise
+
 import pandas as pd
 from browser.steps import go, open_demo, pick, press
 from playwright.sync_api import expect
@@ -35,7 +37,7 @@ def test_leaf_river_with_two_experts(page):
     expect(page.get_by_text("Flow and gating probabilities")).to_be_visible()
     expect(page.get_by_text("Converged.")).to_be_visible()
     lengths = page.evaluate("window.lengths")
-    assert sum(later > earlier for earlier, later in zip(lengths, lengths[1:], strict=False)) >= 3
+    assert sum(later > earlier for earlier, later in pairwise(lengths)) >= 3
 
     press(page, "See the predictions")
     expect(page.get_by_text("held-out observations")).to_be_visible()

@@ -1,5 +1,6 @@
 """``raingate serve``"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -18,9 +19,17 @@ def command(
         typer.Option(metavar="HOST[:PORT]", help="A further name by which browsers reach the server, as via a proxy."),
     ] = None,
     home: Annotated[Path | None, typer.Option(help="The folder that keeps runs. Default: RAINGATE_HOME.")] = None,
+    study: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FOLDER", help="Show the results of raingate batch on the Study page, to every visitor."),
+    ] = None,
     show: Annotated[bool, typer.Option(help="Open the dashboard in a browser.")] = False,
 ) -> None:
     """Start the dashboard."""
     from raingate_dashboard.server import serve
 
-    serve(port, address, password, origin or [], home, show)
+    if home:
+        os.environ["RAINGATE_HOME"] = str(home)
+    if study:
+        os.environ["RAINGATE_STUDIES"] = os.pathsep.join(map(str, study))
+    serve(port, address, password, origin or [], show)

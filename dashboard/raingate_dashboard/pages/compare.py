@@ -36,7 +36,7 @@ def _share(value: float) -> str:
     )
 
 
-def _table(rows: pd.DataFrame) -> str:
+def ranking_table(rows: pd.DataFrame) -> str:
     def name(row: Any) -> str:
         doubt = Markup(" <b style='color:var(--mui-palette-warning-main)'>not converged</b>") * (row.converged is False)
         return Markup("<b>{}</b>{}").format(row.run, doubt) + text.note(row.model)
@@ -58,7 +58,7 @@ def _table(rows: pd.DataFrame) -> str:
     return text.table(shown)
 
 
-def _headline(table: pd.DataFrame) -> str:
+def headline(table: pd.DataFrame) -> str:
     sentences = []
     if table["weight"].notna().any():
         best = table.loc[table["weight"].idxmax()]
@@ -70,13 +70,18 @@ def _headline(table: pd.DataFrame) -> str:
     return text.notice(" ".join(sentences)) if sentences else ""
 
 
-def _work(jobs: dict[str, Job]) -> tuple[Comparison, pd.DataFrame]:
-    comparison = compare({name: job.load_run() for name, job in jobs.items()})
+def ranked_rows(comparison: Comparison) -> pd.DataFrame:
+    """The runs, best first, and then their combinations."""
     ranked = comparison.table.sort_values(["log_evidence", "stacking_weight"], ascending=False)
     combined = [
         {"run": way, "model": "These runs together"} | scores for way, scores in comparison.combined_scores().items()
     ]
-    return comparison, pd.DataFrame([*ranked.to_dict("records"), *combined])
+    return pd.DataFrame([*ranked.to_dict("records"), *combined])
+
+
+def _work(jobs: dict[str, Job]) -> tuple[Comparison, pd.DataFrame]:
+    comparison = compare({name: job.load_run() for name, job in jobs.items()})
+    return comparison, ranked_rows(comparison)
 
 
 def _combined(name: str, predict: Any, lead: str) -> Any:
@@ -95,10 +100,10 @@ def _draw(found: tuple[Comparison, pd.DataFrame]) -> Any:
         lead = f"Evidence is how well a model explains the fitting period, after paying for its complexity. {lead}"
     notes = Markup().join(map(text.note, comparison.notes()))
     ranking = card(
-        "Which model to believe", _table(rows), notes, table_downloads("comparison", lambda: rows), lead=lead
+        "Which model to believe", ranking_table(rows), notes, table_downloads("comparison", lambda: rows), lead=lead
     )
     predictions = tabs({name: partial(_combined, name, *way) for name, way in ways.items()})
-    return stack(_headline(comparison.table), ranking, predictions)
+    return stack(headline(comparison.table), ranking, predictions)
 
 
 class ComparePage(pn.viewable.Viewer):

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 import panel_material_ui as pmui
+from bokeh import plotting
 
 from raingate.prediction import diagnostics
 from raingate.prediction.prediction import Prediction
@@ -44,6 +45,12 @@ def score_tiles(scores: dict[str, float], unit: str) -> str:
     )
 
 
+def scores_note(run: Run, scores: dict[str, float]) -> str:
+    if run.test_scores:
+        return f"Scores on {scores['n']:,} held-out observations, which the fit never saw."
+    return "Nothing was held out, so these scores are of the fitting period, and flatter the model."
+
+
 def _overview(run: Run) -> Any:
     def work() -> tuple[Bands, dict[str, float]]:
         return Bands.of(run.prediction), run.test_scores or run.prediction.scores()
@@ -51,9 +58,7 @@ def _overview(run: Run) -> Any:
     def draw(found: tuple[Bands, dict[str, float]]) -> Any:
         bands, scores = found
         rain = run.record.values("precip") if run.settings.kind == "catchment" else None
-        about = f"Scores on {scores['n']:,} held-out observations, which the fit never saw."
-        if not run.test_scores:
-            about = "Nothing was held out, so these scores are of the fitting period, and flatter the model."
+        about = scores_note(run, scores)
         return stack(
             text.note(about), score_tiles(scores, run.prediction.unit), card("", BandView(bands, rain)), gap=10
         )
@@ -61,50 +66,54 @@ def _overview(run: Run) -> Any:
     return Deferred(work, draw, "Working out the bands and scores…")
 
 
-def _check_tables(prediction: Prediction) -> dict[str, pd.DataFrame]:
+def check_tables(prediction: Prediction) -> dict[str, pd.DataFrame]:
     checks = ("pit_histogram", "pit_qq", "coverage_by_range", "coverage_by_season", "autocorrelation", "duration_curve")
     return {name: getattr(diagnostics, name)(prediction) for name in checks}
 
 
+def check_figures(run: Run, tables: dict[str, pd.DataFrame]) -> list[tuple[str, plotting.figure, str]]:
+    """For each of `check_tables`: a title, its figure, and how to read it."""
+    daily = run.settings.kind == "catchment"
+    return [
+        (
+            "PIT histogram",
+            calibration.pit_histogram(tables["pit_histogram"]),
+            "Flat is right. A U means bands too narrow, a hump too wide, a slope bias.",
+        ),
+        (
+            "PIT quantile plot",
+            calibration.pit_qq(tables["pit_qq"]),
+            "On the diagonal, stated probabilities come true as often as they should.",
+        ),
+        (
+            "Flow-duration curve" if daily else "Duration curve",
+            calibration.duration_curve(tables["duration_curve"], axis_label(run.prediction)),
+            "The observed curve should lie inside the band of simulated series.",
+        ),
+        (
+            "Coverage from low to high",
+            calibration.coverage(tables["coverage_by_range"], "Predicted value"),
+            "Each bar should reach its dashed line, at low and high values alike.",
+        ),
+        (
+            "Coverage by season",
+            calibration.coverage(tables["coverage_by_season"], "Months"),
+            "A short bar marks a time of year when the model is too sure of itself.",
+        ),
+        (
+            "Persistence of errors",
+            calibration.autocorrelation(tables["autocorrelation"], "days" if daily else "steps"),
+            "Errors linger. Simulated series should linger in the same way.",
+        ),
+    ]
+
+
 def _checks(run: Run) -> Any:
     def draw(tables: dict[str, pd.DataFrame]) -> Any:
-        daily = run.settings.kind == "catchment"
-        return grid(
-            card(
-                "PIT histogram",
-                calibration.pit_histogram(tables["pit_histogram"]),
-                lead="Flat is right. A U means bands too narrow, a hump too wide, a slope bias.",
-            ),
-            card(
-                "PIT quantile plot",
-                calibration.pit_qq(tables["pit_qq"]),
-                lead="On the diagonal, stated probabilities come true as often as they should.",
-            ),
-            card(
-                "Flow-duration curve" if daily else "Duration curve",
-                calibration.duration_curve(tables["duration_curve"], axis_label(run.prediction)),
-                lead="The observed curve should lie inside the band of simulated series.",
-            ),
-            card(
-                "Coverage from low to high",
-                calibration.coverage(tables["coverage_by_range"], "Predicted value"),
-                lead="Each bar should reach its dashed line, at low values and in floods alike.",
-            ),
-            card(
-                "Coverage by season",
-                calibration.coverage(tables["coverage_by_season"], "Months"),
-                lead="A short bar marks a time of year when the model is too sure of itself.",
-            ),
-            card(
-                "Persistence of errors",
-                calibration.autocorrelation(tables["autocorrelation"], "days" if daily else "steps"),
-                lead="Errors linger. Simulated series should linger in the same way.",
-            ),
-            least=370,
-        )
+        return grid(*(card(title, plot, lead=lead) for title, plot, lead in check_figures(run, tables)), least=370)
 
     def work(period: str) -> Any:
-        return lambda: _check_tables(run.prediction.during(period))
+        return lambda: check_tables(run.prediction.during(period))
 
     periods = {"Held-out period": HELD_OUT, "Fitting period": FITTING}
     first = FITTING if run.settings.test_from == "none" else HELD_OUT

@@ -58,7 +58,7 @@ class RunsPage(pn.viewable.Viewer):
         if items != self._list.items:
             self._list.items = items
         self._empty.show("" if jobs else "You have no runs yet. Every fit that you start is kept here.")
-        described = chosen and (chosen, jobs.index(chosen), chosen.active, chosen.has_run)
+        described = chosen and (chosen, jobs.index(chosen), chosen.about.name, chosen.active, chosen.has_run)
         if described != self._described:
             self._described = described
             self._list.active = jobs.index(chosen) if chosen else None

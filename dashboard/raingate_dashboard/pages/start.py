@@ -51,6 +51,7 @@ def view(workspace: Workspace) -> Any:
         demos(stations=True),
         row(
             button("Use your own data", partial(workspace.go, "data"), icon="upload_file"),
+            button("Take a lesson", partial(workspace.go, "lessons"), icon="school", variant="outlined"),
             button("Open a saved run", partial(workspace.go, "runs"), icon="folder_open", variant="outlined"),
         ),
     )

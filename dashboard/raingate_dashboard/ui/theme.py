@@ -21,6 +21,7 @@ def _theme(primary: str, page: str, paper: str, text: str, muted: str, divider: 
         "typography": {"fontSize": 13, "button": {"textTransform": "none", "fontWeight": 700}},
         "components": {
             "MuiButton": {"styleOverrides": {"root": {"boxShadow": "none", "whiteSpace": "nowrap"}}},
+            "MuiInputAdornment": {"styleOverrides": {"root": {"& .MuiIconButton-root": {"color": muted}}}},
             "MuiToggleButton": {"styleOverrides": {"root": {"whiteSpace": "nowrap", "padding": "5px 12px"}}},
         },
     }

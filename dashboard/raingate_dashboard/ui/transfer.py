@@ -55,8 +55,19 @@ class Upload(pmui.FileInput):
     """Passes ``{file name: bytes}`` to ``received``. Panel checks sizes in the browser only; this does on the server."""
 
     def __init__(self, received: Callable[[dict[str, bytes]], object], max_bytes: int, **params: Any) -> None:
-        super().__init__(max_total_file_size=max_bytes, chunk_size=4_000_000, **{"margin": 0} | params)
+        super().__init__(max_file_size=max_bytes, chunk_size=4_000_000, **{"margin": 0} | params)
         self._received, self._max_bytes, self._bytes = received, max_bytes, 0
+
+    def _handle_msg(self, msg: dict[str, Any]) -> None:
+        if msg["status"] == "error":  # the browser refused the file, and says so itself
+            self._forget()
+        else:
+            super()._handle_msg(msg)
+
+    def _forget(self) -> None:
+        self._buffer: list[dict[str, Any]] = []
+        self._file_buffer: dict[str, Any] = {}
+        self._bytes = 0
 
     def _process_chunk(self, msg: dict[str, Any]) -> None:
         self._bytes += len(msg["data"])
@@ -65,7 +76,7 @@ class Upload(pmui.FileInput):
 
     def _flush_buffer(self) -> None:
         files, size = {entry["filename"]: entry["value"] for entry in self._buffer}, self._bytes
-        self._buffer, self._file_buffer, self._bytes = [], {}, 0
+        self._forget()
         if size > self._max_bytes:
             raise InputError(f"Uploads are limited to {self._max_bytes // 10**6} MB.")
         if files:

@@ -16,7 +16,7 @@ from raingate_dashboard.ui.layout import card, grid, stack
 from raingate_dashboard.workspace import Workspace
 
 
-def _through_time(run: CatchmentRun) -> Any:
+def through_time(run: CatchmentRun) -> Any:
     model, parts = run.model, run.breakdown
     index, truth = model.forcing.index, true_gate(run.record)
     x_range = opening_range(index, model.periods.labels)
@@ -48,7 +48,7 @@ def _through_time(run: CatchmentRun) -> Any:
     return card("Each expert's hydrograph", text.key(key), stack(*figures, gap=0), lead=lead)
 
 
-def _against_predictors(run: CatchmentRun) -> Any:
+def against_predictors(run: CatchmentRun) -> Any:
     parts, truth = run.breakdown, true_gate(run.record)
     figures = [
         gate_against(values.to_numpy(), parts.gate, describe(term), truth if term == "rain15" else None)
@@ -65,6 +65,6 @@ def view(workspace: Workspace) -> Any:
 
     def draw(found: criticism.Criticism) -> Any:
         critique = [criticism.cards(run, found)] if len(run.model.experts) > 1 else []
-        return stack(_through_time(run), *critique, *([_against_predictors(run)] if run.model.terms else []))
+        return stack(through_time(run), *critique, *([against_predictors(run)] if run.model.terms else []))
 
     return Deferred(lambda: criticism.work_out(run), draw, "Running the experts…")

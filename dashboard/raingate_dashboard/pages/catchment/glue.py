@@ -39,7 +39,7 @@ def _dotty(result: Glue, name: str, unit: str) -> plotting.figure:
     return plot
 
 
-def _draw(run: CatchmentRun, result: Glue) -> Any:
+def glue_view(run: CatchmentRun, result: Glue) -> Any:
     summary, bands = result.summary(), result.bands
     tiles = [
         text.Tile("Behavioural sets", f"{summary['behavioural']:,}", f"the best has NSE {summary['best_nse']:.2f}")
@@ -75,7 +75,7 @@ def view(workspace: Workspace) -> Any:
     small = {"size": "small", "width": 170}
     threshold = pmui.FloatInput(label="Threshold (NSE)", value=usual.threshold, end=0.99, step=0.05, **small)
     samples = pmui.IntInput(label="Parameter sets", value=usual.samples, end=MAX_GLUE_SAMPLES, step=10_000, **small)
-    result = Deferred(partial(glue, run), partial(_draw, run), "Trying parameter sets from the prior…")
+    result = Deferred(partial(glue, run), partial(glue_view, run), "Trying parameter sets from the prior…")
     again = button("Run GLUE", lambda: result.run(partial(glue, run, threshold=threshold.value, samples=samples.value)))
     lead = (
         "GLUE tries random parameter sets for the first expert and keeps those that fit well enough. "

@@ -20,7 +20,7 @@ from raingate_dashboard.workspace import Workspace
 MOST_PAIRED = 6
 
 
-def _summary(run: CatchmentRun) -> str:
+def parameter_table(run: CatchmentRun) -> str:
     model, table, prior, truth = run.model, run.parameters(), run.prior(), true_parameters(run.model)
     colours = [posterior.owner_colour(model, unknown.owner) for unknown in model.free]
     sparks = [
@@ -72,7 +72,7 @@ def view(workspace: Workspace) -> Any:
         lead = "Grey is the prior and colour the posterior: the narrower it has become, the more the data have taught."
         return stack(card("What the data say", summary, row(*saves), lead=lead), _pairs(run))
 
-    return Deferred(lambda: _summary(run), draw, "Summing up the draws…")
+    return Deferred(lambda: parameter_table(run), draw, "Summing up the draws…")
 
 
 def sampler_view(workspace: Workspace) -> Any:

@@ -38,11 +38,11 @@ def _levels(bands: Bands) -> dict[str, float]:
     return {"Mean flow": mean, "High flow (median's top 1%)": high, "Low flow (median's bottom 10%)": low}
 
 
-def _tiles(scaled: Bands, unscaled: Bands) -> list[text.Tile]:
+def change_tiles(scaled: Bands, unscaled: Bands, basis: str = "with unscaled weather") -> list[text.Tile]:
     before, tiles = _levels(unscaled), []
     for name, level in _levels(scaled).items():
         change = f"{level / before[name] - 1:+.0%} against" if before[name] > 0 else "against"
-        hint = "" if scaled is unscaled else f"{change} {text.number(before[name])} with unscaled weather"
+        hint = "" if scaled is unscaled else f"{change} {text.number(before[name])} {basis}"
         tiles.append(text.Tile(name, f"{text.number(level)} mm/day", hint))
     return tiles
 
@@ -91,7 +91,7 @@ class Scenarios(pn.viewable.Viewer):
             return question
         unscaled = self._unscaled[1]
         scaled = unscaled if set(scales.values()) == {1} else Bands.of(run.predict(record, **scales))
-        return Outcome(scaled, unscaled, _tiles(scaled, unscaled))
+        return Outcome(scaled, unscaled, change_tiles(scaled, unscaled))
 
     def _draw(self, outcome: Outcome | Question) -> Any:
         if isinstance(outcome, Question):
