@@ -78,7 +78,7 @@ def test_a_draw_depends_only_on_the_seed_and_its_number():
 
 @pytest.mark.parametrize("count", [-1, 10**9])
 def test_an_absurd_number_of_draws_is_refused(count):
-    with pytest.raises(InputError, match="Ask for 0 to 200,000 draws"):
+    with pytest.raises(InputError, match="Ask for 0 to 100,000 draws"):
         prediction_of(normal(5)).draws(count)
 
 

@@ -97,7 +97,7 @@ class Mixture(Distribution):
         parts = list(self._parts())
         if len(parts) == 1:
             return parts[0][1].value(scores)
-        low, high = np.inf, -np.inf  # a mixture's quantile lies between its components'
+        low, high = np.asarray(np.inf), np.asarray(-np.inf)  # a mixture's quantile lies between its components'
         for _, part in parts:
             own = part.value(scores)
             low, high = np.minimum(low, own), np.maximum(high, own)

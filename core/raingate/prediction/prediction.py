@@ -18,7 +18,7 @@ from raingate.prediction.scores import covered, crps, mean_scores, pit_range
 from raingate.prediction.timeline import Timeline
 from raingate.runs.periods import FITTING, WARM_UP, row_at, row_label
 
-MAX_DRAWN_VALUES = 200_000_000
+MAX_DRAWN_VALUES = 100_000_000
 _POOLED_CENTRES = 200
 
 
@@ -159,7 +159,9 @@ class Prediction:
 
     def to_frame(self, draws: int = 0, seed: int = 0) -> pd.DataFrame:
         """The table that ``raingate predict`` writes, indexed by date."""
-        series = pd.DataFrame(self.draws(draws, seed).T, columns=[f"draw_{i + 1}" for i in range(draws)], copy=False)
+        series = pd.DataFrame(
+            self.draws(draws, seed).T.astype(np.float32), columns=[f"draw_{i + 1}" for i in range(draws)], copy=False
+        )
         low, median, high = self.quantiles([0.05, 0.5, 0.95])
         columns = {"observed": self.observed, "mean": self.mean(), "q05": low, "q50": median, "q95": high}
         frame = pd.concat([pd.DataFrame(columns | {"log_density": self.log_density()}), series], axis=1)

@@ -78,7 +78,7 @@ def charge_events(windows: Array, rule: Rule, damage: Damage, years: int) -> tup
         for eight in range(len(eights)):
             flags = eights[eight]
             while flags:
-                i = 8 * eight + (np.int64(trailing_zeros(flags)) >> 3)
+                i = 8 * eight + int(np.int64(trailing_zeros(flags)) >> 3)
                 flags &= flags - np.uint64(1)
                 excess = windows[t, i] * factor - limit
                 begins = peak_row[i] < 0 or steps[t] - last[i] > apart

@@ -16,7 +16,7 @@ _KEPT_YEARS = 1_500_000
 @kernel
 def _count(losses: Array, counts: Array, tops: Array) -> None:
     for loss in losses.ravel():
-        place = np.float32(min(loss, 1e38)).view(np.uint32) >> _DROPPED_BITS
+        place = (np.float32(loss).view(np.uint32) & 0x7FFFFFFF) >> _DROPPED_BITS  # zero may carry a sign
         counts[place] += 1
         tops[place] = max(tops[place], loss)
 

@@ -106,7 +106,7 @@ class EventSeries:
         self.figure, self.index = time_figure(assessment.index, "", height), assessment.index
         self._columns = self._hazards(assessment)
         self._series, self._events, self._line = (
-            Series(self.figure, self.index, **self._columns),
+            Series(self.figure, self.index, floor=None, **self._columns),
             ColumnDataSource(),
             ColumnDataSource(),
         )
