@@ -91,7 +91,8 @@ class Shell:
             return
         subject = getattr(self.workspace, page.needs) if page.needs else None
         if pn.state.location:
-            pn.state.location.search = f"?page={name}" + (f"&run={job.id}" if job else "")
+            address = f"?page={name}" + (f"&run={job.id}" if job else "")
+            pn.state.location.search = "" if address == "?page=start" else address
         if self._showing[0] == name and self._showing[1] is subject:
             return
         if not (page.keep and name in self._built and self._built[name][0] is subject):
@@ -133,7 +134,8 @@ def open_session() -> pmui.Page:
     demo, settings = argument("demo"), argument("settings")
     shell = Shell(workspace)
     cookie = f"{VISITOR_COOKIE}={workspace.visitor}; max-age=34560000; path=/; samesite=lax"
-    shell.page.header = [pn.pane.HTML(f"<script>document.cookie = '{cookie}'</script>", margin=0)]
+    script = f"document.cookie = '{cookie}'; onpopstate = () => location.reload()"  # Panel ignores the Back button
+    shell.page.header = [pn.pane.HTML(f"<script>{script}</script>", margin=0)]
 
     def begin() -> None:
         """Changes made while the browser is still loading the page can be lost, so everything else waits for it."""

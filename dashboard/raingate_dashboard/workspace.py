@@ -1,6 +1,5 @@
 """What one browser tab is working on. Pages talk to each other only through this."""
 
-import json
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +7,13 @@ import param
 
 from raingate.data.demos import DEMOS, demo
 from raingate.data.record import Record
-from raingate.errors import InputError, choose
+from raingate.errors import choose
 from raingate.runs.settings import Settings, make_settings
 from raingate_dashboard import drafts
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
 from raingate_dashboard.ui.background import in_background
+from raingate_dashboard.ui.link import carried
 
 if TYPE_CHECKING:
     from raingate.runs.run import Run
@@ -77,10 +77,7 @@ class Workspace(param.Parameterized):
         """Load a demo and show a page. ``changes`` is a JSON object of settings, as a link may carry."""
 
         def load() -> tuple[Record, dict[str, Any]]:
-            try:
-                options = {**choose(DEMOS, name, "demo").options, **json.loads(changes or "{}")}
-            except (json.JSONDecodeError, TypeError):
-                raise InputError("The settings in this link are damaged.") from None
+            options = {**choose(DEMOS, name, "demo").options, **carried(changes)}
             settings = make_settings(**options).to_dict()
             return demo(name), {name: settings[name] for name in options}
 

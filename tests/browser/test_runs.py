@@ -35,6 +35,9 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     expect(page.get_by_text("The evidence favours Two regimes (synthetic) (2 × Simplified AWBM")).to_be_visible()
     expect(page.get_by_role("cell", name=NAME)).to_be_visible()
 
+    page.go_back()
+    expect(page.get_by_text("The fit took")).to_be_visible()
+
     other = visit(f"{server.url}?page=runs")
     expect(other.get_by_text("You have no runs yet")).to_be_visible()
     upload = other.locator("input[type=file]")

@@ -18,7 +18,8 @@ _HERO = Markup(
     "<div class='hero'><h1>How much water, and how sure?</h1><p>Fit a model to a river or a weather station, watch it "
     "learn, and get predictions with honest error bars. Then turn them into the chance of a loss.</p>"
     "<svg viewBox='0 0 1000 110' preserveAspectRatio='none' aria-hidden='true' fill='#56b4e9' fill-opacity='.22'>"
-    "<path d='{0}V110H0z' transform='matrix(1 0 0 1.22 0 -24)'/><path d='{0}V110H0z' transform='matrix(1 0 0 .75 0 28)'/>"
+    "<path d='{0}V110H0z' transform='matrix(1 0 0 1.22 0 -24)'/>"
+    "<path d='{0}V110H0z' transform='matrix(1 0 0 .75 0 28)'/>"
     "<path d='{0}' fill='none' stroke='#e69f00' stroke-width='2' vector-effect='non-scaling-stroke'/></svg></div>"
 ).format(_HYDROGRAPH)
 _STEPS = {

@@ -15,7 +15,8 @@ from raingate.runs.periods import HELD_OUT, WARM_UP
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 
-# Of the rows in view, keep each bucket's first and those where a column peaks or dips. Rows stay whole, so hover is true.
+# Of the rows in view, keep each bucket's first and those where a column peaks or dips.
+# Rows stay whole, so hover tells the truth.
 _THIN = """
 const {x, ...others} = full.data, columns = Object.values(others)
 let first = 0, last = x.length - 1
@@ -81,7 +82,7 @@ def time_figure(
 class Series:
     """Columns of numbers on a `time_figure`. Glyphs draw from ``source``, in which "x" is the time."""
 
-    def __init__(self, plot: plotting.figure, index: pd.Index, *, floor: float | None = None, **columns: Array) -> None:
+    def __init__(self, plot: plotting.figure, index: pd.Index, *, floor: Any = None, **columns: Array) -> None:
         """For a log axis, values below ``floor`` are drawn at it."""
         self._floor = floor
         self.figure, self._dated = plot, isinstance(index, pd.DatetimeIndex)

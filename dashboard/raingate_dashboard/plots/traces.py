@@ -40,7 +40,7 @@ class Traces:
         self._marginals = ColumnDataSource(_columns([], "x", "y", "colour"))
         self._labels = ColumnDataSource(_columns([], "x", "y", "text", "align"))
         self._truths = ColumnDataSource(_columns([], "x", "y"))
-        bare = {"x_axis_type": None, "y_axis_type": None, "min_border": 0, "tools": "save"}
+        bare: dict[str, Any] = {"x_axis_type": None, "y_axis_type": None, "min_border": 0, "tools": "save"}
         self.figure = plot = figure(x_range=Range1d(0, _ACROSS), y_range=Range1d(-1, 0), **bare)
         plot.multi_line("x", "y", source=self._lines, color="colour", line_width=1)
         plot.patches("x", "y", source=self._marginals, color="colour", line_color=None)

@@ -52,7 +52,7 @@ def table_downloads(name: str, make: Callable[[], pd.DataFrame], label: str = ""
 
 
 class Upload(pmui.FileInput):
-    """Passes ``{file name: bytes}`` to ``received``. Panel checks sizes in the browser only; this does on the server."""
+    """Passes ``{file name: bytes}`` to ``received``. Unlike Panel's own, it checks the size on the server too."""
 
     def __init__(self, received: Callable[[dict[str, bytes]], object], max_bytes: int, **params: Any) -> None:
         super().__init__(max_file_size=max_bytes, chunk_size=4_000_000, **{"margin": 0} | params)
