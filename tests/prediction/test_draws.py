@@ -39,7 +39,11 @@ def test_the_random_numbers_are_independent_normals():
         assert abs(np.mean((scores**2 - 1) * (other**2 - 1))) < 8 / scores.size**0.5
 
 
-@pytest.mark.parametrize("member", [rain(300), flow(300), flow(300, dof=5)], ids=["rain", "flow", "student"])
+@pytest.mark.parametrize(
+    "member",
+    [rain(300), flow(300), flow(300).components[1], flow(300, dof=5)],
+    ids=["rain", "two experts", "one", "student"],
+)
 def test_a_draw_is_the_members_quantile_at_its_score(member):
     prediction = prediction_of(member, memories=MEMORIES)
     scores, draws = SeriesGenerator(prediction).scores(np.arange(64), 1, 0).T, prediction.draws(64, 1)

@@ -14,8 +14,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy import float32 as f32
 
+from raingate.likelihoods.distribution import Distribution
 from raingate.likelihoods.mixture import Mixture
 from raingate.likelihoods.quantile_curve import REACH, QuantileCurve
+from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 from raingate.numerics.threads import parallel_map
@@ -31,6 +33,7 @@ _GRID = np.linspace(0, 1, _STEPS + 1)
 _TOLERANCE = 0.02  # before a curve's last split. In the tails, what is left is under 0.001 in score.
 _KEPT_BYTES = 150e6  # larger tables are rebuilt when needed
 _BLOCK_VALUES = 4_000_000
+_DIRECT_ROWS = 512
 _GOLDEN = (5**0.5 - 1) / 2
 
 _keeping = threading.Lock()
@@ -41,14 +44,28 @@ _keepers: "WeakKeyDictionary[SeriesGenerator, int]" = WeakKeyDictionary()  # and
 Consumer = Callable[[Array, Array], None]
 
 
-def tabulate(member: Mixture) -> Array:
+def tabulate(member: Distribution) -> Array:
     """Each row's quantiles at evenly spaced scores, laid out for `_generate`."""
 
-    def block(_: slice, curve: QuantileCurve) -> Array:
-        start = np.nan_to_num(curve.lowest_scores).clip(-REACH, REACH - 0.1)
-        return _pack(curve.values(start[:, None] + (REACH - start)[:, None] * _GRID), start)
+    def scores_from(lowest: Array) -> Array:
+        start = np.nan_to_num(lowest).clip(-REACH, REACH - 0.1)[:, None]
+        return start + (REACH - start) * _GRID
 
-    return member.along_curves(block, -REACH, REACH, _TOLERANCE)
+    def traced(_: slice, curve: QuantileCurve) -> Array:
+        scores = scores_from(curve.lowest_scores)
+        return _pack(curve.values(scores), scores[:, 0].copy())
+
+    def direct(first: int) -> Array:
+        block = member.take(slice(first, first + _DIRECT_ROWS))
+        lowest = block.score(np.asarray(0.0 if block.mass_at_zero else -np.inf))
+        scores = scores_from(lowest)
+        values = np.ascontiguousarray(block.value(scores.T).T)
+        values[scores[:, 0] == lowest, 0] = 0.0  # whatever the rounding
+        return _pack(values, scores[:, 0].copy())
+
+    if isinstance(member, Transformed) and math.isinf(member.dof):  # its quantiles cost less than tracing them
+        return np.concatenate([direct(first) for first in range(0, len(member.location), _DIRECT_ROWS)])
+    return Mixture((member,), np.ones(1)).along_curves(traced, -REACH, REACH, _TOLERANCE)
 
 
 @kernel
@@ -147,7 +164,7 @@ class SeriesGenerator:
 
     def _table(self, member: int) -> Array:
         if (table := self._tables.get(member)) is None:
-            table = tabulate(Mixture((self.prediction.members[member],), np.ones(1)))
+            table = tabulate(self.prediction.members[member])
             if self.keeps_tables:
                 self._keep(member, table)
         return table

@@ -22,6 +22,9 @@ _OPTION_HELP = (
     "An option or scenario to set beside the baseline, as in 'Higher levee: threshold=45 cost=0.3'. Change any loss "
     "option, or give a yearly cost, file or historical. May be repeated."
 )
+DamageTable = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of levels and losses.")]
+RainRun = Annotated[Path | None, typer.Option(metavar="RUN.nc", help="A station's rain run, to drive a catchment.")]
+Alternatives = Annotated[list[str] | None, typer.Option(metavar="'NAME: A=B ...'", help=_OPTION_HELP)]
 
 
 @with_options("options", {"Hazard and loss": LossSettings})
@@ -31,11 +34,9 @@ def command(
     options: dict[str, Any],
     reading: dict[str, Any],
     files: NewFiles = None,
-    damage_table: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of levels and losses.")] = None,
-    rain: Annotated[
-        Path | None, typer.Option(metavar="RUN.nc", help="A station's rain run, to drive a catchment.")
-    ] = None,
-    option: Annotated[list[str] | None, typer.Option(metavar="'NAME: A=B ...'", help=_OPTION_HELP)] = None,
+    damage_table: DamageTable = None,
+    rain: RainRun = None,
+    option: Alternatives = None,
     historical: Historical = None,
     out: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write the exceedance curves here.")] = None,
     as_json: AsJson = False,
@@ -50,9 +51,7 @@ def command(
     options |= {"damage": damage_table} if damage_table else {}
     currency = loss_settings(options).currency
     run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
-    alternatives = dict(_alternative(text, rain_run or run, reading) for text in option or ())
-    if len(alternatives) < len(option or ()):
-        raise InputError("Two options have the same name.")
+    alternatives = read_alternatives(option, rain_run or run, reading)
     if out:
         check_writable(
             out, [str(path) for path in (run_file, rain, damage_table, *(files or ()), *(historical or ())) if path]
@@ -71,6 +70,14 @@ def command(
         _describe(baseline)
         for name, row in compared.items():
             print(f"\n{wording.option_sentence(name, row, currency)}")
+
+
+def read_alternatives(texts: list[str] | None, run: "Run", reading: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """For `compare_options`. ``run`` is the one that new files are for."""
+    alternatives = dict(_alternative(text, run, reading) for text in texts or ())
+    if len(alternatives) < len(texts or ()):
+        raise InputError("Two options have the same name.")
+    return alternatives
 
 
 def _alternative(text: str, run: "Run", reading: dict[str, Any]) -> tuple[str, dict[str, Any]]:

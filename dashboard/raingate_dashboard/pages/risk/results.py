@@ -15,7 +15,7 @@ from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 
-_EXCEEDANCE_LEAD = (
+EXCEEDANCE_LEAD = (
     "Shading is the 90% range from uncertain parameters. Grey bars hold nine in ten simulated records of this length."
 )
 
@@ -46,7 +46,9 @@ class Results(pn.viewable.Viewer):
         self._keys = {plot: text.Text() for plot in (LossHistogram, ExceedanceCurve, LossCurve, EventSeries)}
         self._yearly = pmui.Switch(label="Single years", size="small")
         self._yearly.param.watch(lambda event: self._histogram.update(self._assessment, event.new), "value")
-        self._series_slot, self._body = stack(), stack()
+        self._series_slot, self.figures = stack(), stack()
+        self._summary = stack(self._tiles, card("", self._headlines), visible=False)
+        self.headline = stack(self._status, self._summary)
 
     def wait(self, message: str) -> None:
         self._status.show(text.note(message), text.progress())
@@ -54,7 +56,7 @@ class Results(pn.viewable.Viewer):
     def fail(self, message: str) -> None:
         """Older results go, so that they are not taken for the answer."""
         self._status.show(text.notice(message, "error"))
-        self._body.visible = False
+        self._summary.visible = self.figures.visible = False
 
     def show(self, outcome: Outcome) -> None:
         self._assessment = assessment = outcome.assessment
@@ -64,7 +66,7 @@ class Results(pn.viewable.Viewer):
             self._status.show(text.note(status), text.progress(done / wanted))
             self._tiles.show(summary_tiles(assessment))
             self._headlines.show(*map(text.paragraph, wording.headlines(assessment)))
-            if self._body.objects:
+            if self.figures.objects:
                 self._histogram.update(assessment, self._yearly.value)
                 self._exceedance.update(assessment)
                 if outcome.first:
@@ -77,7 +79,7 @@ class Results(pn.viewable.Viewer):
                 table = wording.return_period_table(assessment)
                 self._table.show(text.table(table) if len(table) else "")
                 self._cautions.show(*map(text.note, wording.cautions(assessment)))
-            self._body.visible = True
+            self._summary.visible = self.figures.visible = True
 
     def _show_hazard(self) -> None:
         assessment = self._assessment
@@ -100,12 +102,10 @@ class Results(pn.viewable.Viewer):
             table_downloads("exceedance", lambda: self._assessment.curve, "Curves"),
             table_downloads("events", lambda: self._assessment.events(), "Observed events"),
         )
-        self._body.objects = [
-            self._tiles,
-            card("", self._headlines),
+        self.figures.objects = [
             grid(
                 card("How much could be lost?", keys[LossHistogram], self._histogram.figure, row(self._yearly)),
-                card("How often?", keys[ExceedanceCurve], self._exceedance.figure, text.note(_EXCEEDANCE_LEAD)),
+                card("How often?", keys[ExceedanceCurve], self._exceedance.figure, text.note(EXCEEDANCE_LEAD)),
                 card("What one event costs", keys[LossCurve], self._loss_curve.figure),
                 card("Events in the record", keys[EventSeries], self._series_slot),
                 least=380,
@@ -114,4 +114,4 @@ class Results(pn.viewable.Viewer):
         ]
 
     def __panel__(self) -> Any:
-        return stack(self._status, self._body)
+        return stack(self.headline, self.figures)
