@@ -2,6 +2,8 @@
 
 import gc
 import ipaddress
+import logging
+import re
 import secrets
 import socket
 import sys
@@ -15,6 +17,7 @@ from itertools import product
 import panel as pn
 import psutil
 from bokeh.server.util import bind_sockets
+from tornado.websocket import WebSocketClosedError
 
 from raingate.errors import InputError
 from raingate.runs.settings import KINDS
@@ -59,10 +62,22 @@ def _preload() -> None:
     gc.freeze()  # every closed session sets off a collection, which need not look through the libraries again
 
 
+def _quieten() -> None:
+    """Two things that happen all day are reported as faults."""
+
+    def matters(entry: logging.LogRecord) -> bool:
+        return not (entry.exc_info and isinstance(entry.exc_info[1], WebSocketClosedError))
+
+    logging.getLogger("asyncio").addFilter(matters)  # a tab is closed while an update is on its way
+    warnings.filterwarnings("ignore", "reference already known")  # BokehJS resends a button with its first click
+
+
 def serve(port: int, address: str, password: str | None, origins: list[str], show: bool) -> None:
     if not password and not is_loopback(address):
         password = secrets.token_urlsafe(6)
     hosts = host_names(address)
+    if bad := [name for name in (*hosts, *origins) if not re.fullmatch(r"[\w.-]+(:\d+)?", name)]:
+        raise InputError(f"{bad[0]!r} is not a host name or IPv4 address. Write it as in example.org or 10.0.0.5.")
     try:
         store.home().mkdir(parents=True, exist_ok=True)
         login = {}
@@ -87,7 +102,7 @@ def serve(port: int, address: str, password: str | None, origins: list[str], sho
     except OSError as error:
         raise InputError(f"Could not serve {store.home()} on {address}, port {port}: {error.strerror}.") from error
     sys.setswitchinterval(0.001)  # pages get the interpreter back from a fit within a millisecond
-    warnings.filterwarnings("ignore", "reference already known")  # BokehJS resends a button with its first click
+    _quieten()
     shared_queue()
     threading.Thread(target=_preload, daemon=True).start()
     url = f"http://{hosts[0]}:{port}/"

@@ -22,6 +22,9 @@ PAGES = {
     "predictions": Page("Predictions", "ssid_chart", "run"),
     "risk": Page("Risk", "flood", "run"),
     "compare": Page("Compare", "balance", keep=False),
+    "share": Page("Share", "share", "run", keep=False),
+    "study": Page("Study", "scatter_plot"),
+    "lessons": Page("Lessons", "school"),
     "runs": Page("My runs", "folder_open", keep=False),
 }
 

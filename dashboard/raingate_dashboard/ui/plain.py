@@ -2,11 +2,14 @@
 
 from markupsafe import Markup
 
+from raingate.risk.settings import LossSettings
+from raingate.risk.suggestion import suggested_options
 from raingate.runs.periods import FITTING, HELD_OUT, row_label
 from raingate.runs.run import Run
 from raingate.runs.trust import Trust
 from raingate_dashboard.ui import text
 
+EXAMPLE = "The amounts of money are only an example. Put in your own before you act on them."
 LIMITS = (
     "The past stands in for the future. Changes in climate, land use or defences are not included, except in an "
     "option or scenario that says so.",
@@ -22,6 +25,12 @@ def trust_notice(found: Trust) -> Markup:
         block = "<div class='notice error' role='alert' style='background:#b3261e;color:#fff'><h1>⚠ {}</h1>{}</div>"
         return Markup(block).format(found.headline, reasons)
     return text.notice(Markup("<h2>{}</h2>{}").format(found.headline, reasons), found.level)
+
+
+def example_notice(run: Run, settings: LossSettings) -> str:
+    """For as long as nobody has said what an event costs."""
+    suggested = suggested_options(run)
+    return text.notice(EXAMPLE) if (settings.fixed, settings.rate) == (suggested["fixed"], suggested["rate"]) else ""
 
 
 def provenance(run: Run) -> list[str]:
