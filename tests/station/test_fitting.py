@@ -87,6 +87,14 @@ def test_rain_is_calibrated_and_explained(rain_run):
     assert zero + np.trapezoid(density, density.index) == pytest.approx(1, abs=0.04)
 
 
+def test_predictors_of_pure_noise_are_pruned(table, weather):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(weather), 8)), weather.index).add_prefix("noise")
+    run = raingate.fit(table(weather.join(noise)), target="rain", likelihood="bernoulli-gamma")
+    survivors = explain.survivors(run.model)
+    assert survivors[["humidity", "time of year"]].min() > 0.99
+    assert (survivors.filter(like="noise") == 0).sum() >= 5
+
+
 def test_mcmc_matches_the_exact_posterior_of_a_straight_line(table):
     random = np.random.default_rng(0)
     x = random.normal(size=400)

@@ -98,10 +98,24 @@ def test_bad_input_is_named(quick, weather, change, options, message):
 
 def test_a_first_zero_in_the_held_out_rows_is_not_impossible(quick, weather):
     frame = weather[weather["rain"] > 0].copy()
-    frame.iloc[-1, 0] = 0.0
+    frame.iloc[-2:, 0] = 0.0, -0.004
     run = quick(frame, likelihood=None)
     assert np.isfinite(run.test_scores["nlpd"])
+    assert "scored as zero" in run.notes[0]
     assert run.prediction.quantiles([1e-6]).min() >= 0
+
+
+def test_one_wild_value_does_not_widen_every_band(table, weather):
+    frame = weather[:600].assign(y=weather["humidity"] / 10 + weather["noise"]).drop(columns=["rain", "noise"])
+    frame.iloc[7, -1] = 9999
+    low, high = raingate.fit(table(frame), target="y", restarts=6).prediction.quantiles([0.25, 0.75])
+    assert np.median(high - low) == pytest.approx(1.35, rel=0.2)
+
+
+def test_rare_rain_has_a_sane_mean(table, weather):
+    frame = weather[:900].assign(rain=(weather["rain"] - 14).clip(lower=0))
+    mean = raingate.fit(table(frame), target="rain", likelihood="bernoulli-mixture", restarts=6).prediction.mean()
+    assert mean.mean() == pytest.approx(frame["rain"].mean(), rel=0.7)
 
 
 def test_new_predictors_give_the_same_predictions_in_any_order_and_case(rain_run, table, weather):

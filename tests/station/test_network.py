@@ -48,6 +48,16 @@ def test_loss_and_gradient_match_a_plain_network(name, zeros, resolution):
     np.testing.assert_allclose(gradient, differences, atol=2e-5 * np.abs(differences).max())
 
 
+@pytest.mark.parametrize(("name", "zeros"), CASES)
+def test_no_wild_step_makes_the_loss_fall_without_end(name, zeros):
+    _, network, weights, *_ = case(name, zeros)
+    for output in range(network.shape.outputs):
+        for bias in (-1e5, 1e5):
+            wild = weights.copy()
+            network.shape.layers(wild)[1][output, -1] = bias
+            assert not network.loss(wild)[0] < 0
+
+
 def test_the_table_holds_the_outputs_of_a_range_of_rows():
     _, network, weights, inputs, *_ = case("mixture", True)
     expected = plain_outputs(network.shape, 10 * weights, inputs)

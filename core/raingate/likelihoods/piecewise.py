@@ -23,7 +23,7 @@ def _between(x: Array, known: Array, wanted: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class Piecewise(Distribution):
-    """Even between the quantiles, (Q, T), with an exponential tail at each end that continues the density.
+    """Even between the quantiles, (Q, T), with an exponential tail through the last two at each end.
 
     With a ``resolution``, the density is averaged over a box that wide, so nothing is gained by a narrower spike.
     If ``censored``, whatever falls below zero is a mass at zero.
@@ -45,7 +45,7 @@ class Piecewise(Distribution):
     def _tail_scales(self) -> tuple[Array, Array]:
         p, q = self.probabilities, self.quantiles
         least = np.maximum(self.resolution / 2, 1e-3 * (q[-1] - q[0]) + 1e-12)
-        low, high = p[0] * (q[1] - q[0]) / (p[1] - p[0]), (1 - p[-1]) * (q[-1] - q[-2]) / (p[-1] - p[-2])
+        low, high = (q[1] - q[0]) / np.log(p[1] / p[0]), (q[-1] - q[-2]) / np.log((1 - p[-2]) / (1 - p[-1]))
         return np.maximum(low, least), np.maximum(high, least)
 
     def _log_tails(self, values: Array) -> tuple[Array, Array]:

@@ -55,7 +55,9 @@ class Warped(Distribution):
         return self.knee * (np.maximum(line, 0.0) + np.log1p(np.exp(-np.abs(line)))) if self.knee else line
 
     def mean(self) -> Array:
-        terms = (weight * self.value(node) for node, weight in zip(_NODES, _WEIGHTS, strict=True) if abs(node) < 7)
+        terms = (
+            weight * self.value(np.array(node)) for node, weight in zip(_NODES, _WEIGHTS, strict=True) if abs(node) < 7
+        )
         return np.asarray(sum(terms) / _WEIGHTS.sum())
 
     def _standard(self, values: Array) -> Array:

@@ -35,6 +35,8 @@ _SPREAD_DECAY = 5.0  # a spread is harder to learn than a location, so its weigh
 _FIRST_RATE, _MOST_FIRST_RATE = 0.15, 3.0
 _MOST_ROUNDS = 6  # at one level
 _TOLERANCE = 3e-3  # a restart has settled when a round gains less than this, a row
+_IDLE_GAIN = 0.002  # in log likelihood a row: an input that brings less in training may be cut
+_WILD = 25.0  # a row's out-of-fold loss grows only slowly beyond this, so that one wild value decides nothing
 _FROZEN = 1e12
 
 
@@ -203,7 +205,9 @@ class Ensemble:
             state.kept_weights = state.weights.copy()
         else:
             self._close_level()
-        if extensions or level == 0 or self.done:
+        if self.done and self.calibrate:
+            state.kept_weights = self._without_idle_inputs(state.kept_weights)
+        if level == 0 or self.done:
             state.widening[0], state.row_losses = self._assess(state.kept_weights)
 
     def _close_level(self) -> None:
@@ -231,28 +235,48 @@ class Ensemble:
         state.weights, state.pending[:] = state.kept_weights.copy(), 1
         state.counters[1:] = 0, state.counters[2] + 1
 
+    def _unseen_losses(self, weights: Array, widening: float) -> Array:
+        """Each row's loss under the pool of the restarts that left it out."""
+        wider, losses = weights.copy(), []
+        self.shape.layers(wider)[1][:, self.form.spreads, -1] += widening
+        for fold in range(self.folds):
+            unseen = np.array([self._networks[0].table(w, self.left_out[fold])[-1] for w in wider[fold :: self.folds]])
+            least = unseen.min(axis=0)
+            losses.append(least - np.log(np.exp(least - unseen).mean(axis=0)))
+        pooled = np.concatenate(losses)
+        return pooled.clip(max=_WILD) + np.log1p((pooled - _WILD).clip(min=0)) + self.offsets
+
     def _assess(self, weights: Array) -> tuple[float, Array]:
         """The widening that suits the out-of-fold rows best, and their losses with it."""
         if self.single:
             return 0.0, np.full(self.rows.count, np.nan)
-
-        def row_losses(widening: float) -> Array:
-            wider = weights.copy()
-            self.shape.layers(wider)[1][:, self.form.spreads, -1] += widening
-            losses = []
-            for fold in range(self.folds):
-                unseen = np.array(
-                    [self._networks[0].table(w, self.left_out[fold])[-1] for w in wider[fold :: self.folds]]
-                )
-                least = unseen.min(axis=0)
-                losses.append(least - np.log(np.exp(least - unseen).mean(axis=0)))
-            return np.concatenate(losses) + self.offsets
-
         widening = 0.0
         if self.calibrate:
-            search = minimize_scalar(lambda w: row_losses(w).mean(), bounds=(-0.5, 1.5), options={"xatol": 0.01})
-            widening = float(search.x)
-        return widening, row_losses(widening)
+            bounded = {"bounds": (-0.5, 1.5), "options": {"xatol": 0.01}}
+            widening = float(minimize_scalar(lambda w: self._unseen_losses(weights, w).mean(), **bounded).x)
+        return widening, self._unseen_losses(weights, widening)
+
+    def _without_idle_inputs(self, weights: Array) -> Array:
+        """Cut each input that explains next to nothing, and that the out-of-fold rows do better without.
+
+        The prior alone leaves such an input a few tiny weights.
+        """
+
+        def training_loss(weights: Array) -> float:
+            return float(
+                np.mean([self._networks[0].loss(w, rows)[0] for w, rows in zip(weights, self.left_out, strict=True)])
+            )
+
+        widening, losses = self._assess(weights)
+        best, fitted = losses.mean(), training_loss(weights)
+        for column in range(self.shape.inputs):
+            trial = weights.copy()
+            hidden, output = self.shape.layers(trial)
+            hidden[:, :, column] = output[:, :, self.shape.units + column] = 0.0
+            loss = self._unseen_losses(trial, widening).mean()
+            if loss < best and (trial_fitted := training_loss(trial)) < fitted + _IDLE_GAIN * self.rows.count:
+                weights, best, fitted = trial, loss, trial_fitted
+        return weights
 
     def lowest(self, weights: Array) -> int:
         """The restart whose penalised loss, over every fitting row, is lowest."""

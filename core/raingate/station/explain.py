@@ -67,7 +67,10 @@ def response(run: StationRun, predictor: str) -> pd.DataFrame:
             table[:, column] = model.features[column].wave(turn)
         values = 1 + 364 * turn if predictor == YEAR else 24 * turn
     else:
-        values = table[:, columns[0]] = np.linspace(*np.quantile(fitted[:, columns[0]], [0.002, 0.998]), _POINTS)
+        low, high = np.quantile(fitted[:, columns[0]], [0.002, 0.998])
+        if low == high:  # a rare flag
+            low, high = fitted[:, columns[0]].min(), fitted[:, columns[0]].max()
+        values = table[:, columns[0]] = np.linspace(low, high, _POINTS)
     return pd.DataFrame(band(model.distribution(table)), pd.Index(values, name=predictor))
 
 

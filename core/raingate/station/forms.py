@@ -70,6 +70,7 @@ LIKELIHOODS = {
 
 _NEAR_ZERO = 0.2  # a positive target whose least value is under this share of its median may yet read zero
 _LEAST_SPREAD = 1e-4  # of the standardised target
+_DEEPEST = 100.0  # how far a location may lie below the centre, on a log scale
 _KNEES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32])  # in medians
 _PROFILE_ROWS = 5000
 
@@ -116,6 +117,8 @@ class Form:
     knee: float
     centre: float
     width: float
+    highest: float  # location, standardised. A component that few rows use could otherwise have an endless mean
+    widest: float  # spread, likewise
     resolution: float
     hurdle: bool  # whether an output gives the chance of a zero
     unseen_zero: float  # or else the fixed chance of one, for a target that came close
@@ -129,15 +132,21 @@ class Form:
         near_zero = positive and not hurdle and values.min() < _NEAR_ZERO * np.median(values)
         amounts = values[values > 0] if positive else values
         line = np.log(amounts) if likelihood.scale == "log" else straighten(amounts, knee)
+        usual = line.clip(*np.quantile(line, [0.01, 0.99], method="nearest"))  # one wild value must not set the scale
+        usual = usual if np.ptp(usual) else line
+        centre, width = float(usual.mean()), 1.0 if "gamma" in likelihood.parts else float(usual.std())
+        logarithmic = likelihood.scale == "log"
         return cls(
             name=name,
             components=len(likelihood.parts) or components,
             knee=knee,
-            centre=float(line.mean()),
-            width=1.0 if "gamma" in likelihood.parts else float(line.std()),
+            centre=centre,
+            width=width,
+            highest=(float(line.max()) - centre + 0.5) / width if logarithmic else math.inf,
+            widest=float(1.5 * line.std() if logarithmic else np.ptp(line)) / width,
             resolution=resolution,
             hurdle=hurdle,
-            unseen_zero=0.1 / len(values) if near_zero and likelihood.takes_zeros else 0.0,
+            unseen_zero=0.1 / len(values) if near_zero else 0.0,
         )
 
     @property
@@ -146,7 +155,8 @@ class Form:
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        return self.likelihood.parts or ("normal",) * self.components
+        normals: tuple[Part, ...] = ("normal",)
+        return self.likelihood.parts or normals * self.components
 
     @property
     def outputs(self) -> int:
@@ -185,6 +195,13 @@ class Form:
             line, log_slope = straighten(amounts, self.knee), straighten_log_slope(amounts, self.knee)
         return wet * (line - self.centre) / self.width, wet, wet * (math.log(self.width) - log_slope)
 
+    def bounded(self, outputs: Array, widening: float = 0.0) -> Array:
+        """The outputs, changed in place: held within the form's limits, and then with each log spread widened."""
+        lowest = -_DEEPEST / self.width if math.isfinite(self.highest) else -math.inf
+        outputs[self.locations] = outputs[self.locations].clip(lowest, self.highest)
+        outputs[self.spreads] = outputs[self.spreads].clip(max=math.log(self.widest)) + widening
+        return outputs
+
     def gate(self, outputs: Array) -> Array:
         """Each component's probability, (components, T)."""
         logits = outputs[2 * self.components : 3 * self.components - 1]
@@ -194,12 +211,12 @@ class Form:
         """From a network's outputs, (outputs, T)."""
         parts = [self._component(part, outputs[2 * k :]) for k, part in enumerate(self.parts)]
         if self.hurdle or self.unseen_zero:
-            wet = expit(outputs[-1]) if self.hurdle else 0 * outputs[0] + 1 - self.unseen_zero
+            wet = expit(outputs[-1].clip(-30, 30)) if self.hurdle else 0 * outputs[0] + 1 - self.unseen_zero
             parts = [Hurdle(wet, part) for part in parts]
         return Mixture(tuple(parts), self.gate(outputs)) if len(parts) > 1 else parts[0]
 
     def _component(self, part: Part, outputs: Array) -> Distribution:
-        floor = losses.least_spread(np.exp(np.minimum(self.width * outputs[0], 600)), self.constants)
+        floor = losses.least_spread(np.exp(np.clip(self.width * outputs[0], -600, 600)), self.constants)
         square = floor**2 + np.exp(2 * outputs[1])
         location, scale = self.centre + self.width * outputs[0], self.width * np.sqrt(square)
         if part == "gamma":

@@ -121,8 +121,9 @@ def _mix(row: Any, slopes: Any, count: int) -> None:
     """
     least, gates = slopes[_SCRATCH], 1.0 + 0.0 * row[0]
     for k in range(1, count):
-        slopes[_SCRATCH + k] -= row[2 * count + k - 1]
-        slopes[2 * count + k - 1] = exp(row[2 * count + k - 1])
+        logit = min(row[2 * count + k - 1], 500.0)  # beyond this exp saturates, and the loss would fall without end
+        slopes[_SCRATCH + k] -= logit
+        slopes[2 * count + k - 1] = exp(logit)
         least, gates = min(least, slopes[_SCRATCH + k]), gates + slopes[2 * count + k - 1]
     total = 0.0 * least
     for k in range(count):
@@ -157,6 +158,7 @@ def occurrence(row: Varied, constants: Common, slopes: Varied) -> None:
     last, wet = int(constants[AMOUNT_OUTPUTS]), row[WET] > 0.5
     for output in range(last):
         slopes[output] = where(wet, slopes[output], 0.0)
-    odds = 1.0 + exp(-row[last])
-    slopes[last] = 1.0 / odds - row[WET]
-    slopes[LOSS] = log(odds) + where(wet, slopes[LOSS], row[last])
+    logit = row[last]
+    odds = 1.0 + exp(-abs(logit))
+    slopes[last] = where(logit > 0.0, 1.0 / odds, 1.0 - 1.0 / odds) - row[WET]
+    slopes[LOSS] = log(odds) + where(wet, slopes[LOSS] + max(-logit, 0.0), max(logit, 0.0))

@@ -37,7 +37,7 @@ class Committee:
     def weight_counts(self) -> tuple[float, int]:
         """How many weights survive in the average network, and how many it began with. Biases are never pruned."""
         weights = self.weights[:, self.shape.classes() != BIAS]
-        return np.count_nonzero(weights) / len(weights), weights.shape[1]
+        return int(np.count_nonzero(weights)) / len(weights), weights.shape[1]
 
     def outputs(self, rows: Rows) -> list[Array]:
         """(outputs, T) for each network."""
@@ -46,8 +46,7 @@ class Committee:
             outputs = Network(self.shape, rows).table(self.weights[member])[:-1]
             if self.limits is not None:
                 outputs.clip(*self.limits[:, member, :, None], out=outputs)
-            outputs[self.form.spreads] += self.widening
-            return outputs
+            return self.form.bounded(outputs, self.widening)
 
         return parallel_map(run, range(len(self.weights)))
 
@@ -64,8 +63,9 @@ class Committee:
     def survivors(self) -> Array:
         """Whether each network still has a path from each input to an output, (networks, inputs)."""
         hidden, output = self.shape.layers(self.weights != 0)
-        heard = output[:, :, : self.shape.units].any(axis=1)
-        return (hidden[:, :, :-1] & heard[:, :, None]).any(axis=1) | output[:, :, self.shape.units : -1].any(axis=1)
+        heard = np.count_nonzero(output[:, :, : self.shape.units], axis=1) > 0
+        paths = np.concatenate([hidden[:, :, :-1] & heard[:, :, None], output[:, :, self.shape.units : -1]], axis=1)
+        return np.count_nonzero(paths, axis=1) > 0
 
 
 @dataclass(frozen=True, eq=False)

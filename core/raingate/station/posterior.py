@@ -48,7 +48,7 @@ class Chains:
         self.free = np.flatnonzero(centre)
         self.centre, self.rates, self.decays = centre, rates[self.free], decays[self.free]
         self.root = self._covariance_root()
-        means = ensemble.form.distribution(self.networks[0].table(centre)[:-1]).mean()
+        means = self._means(self.networks[0].table(centre)[:-1])
         self.probes = np.argsort(means, kind="stable")[(np.array([0.1, 0.5, 0.9]) * len(means)).astype(int)].tolist()
         self.state = {
             "positions": np.zeros((CHAINS, len(self.free))),
@@ -83,7 +83,7 @@ class Chains:
         likelihoods, outputs, draws = (
             np.array([[move[part] for move in chain] for chain in moves]) for part in range(3)
         )
-        means = self.ensemble.form.distribution(outputs.reshape(-1, outputs.shape[-1]).T).mean()
+        means = self._means(outputs.reshape(-1, outputs.shape[-1]).T)
         traces = np.dstack([likelihoods, means.reshape(outputs.shape[:-1])])
         state["traces"] = np.concatenate([state["traces"], traces], axis=1)
         state["draws"] = np.concatenate([state["draws"], draws], axis=1, dtype=np.float32)
@@ -91,6 +91,9 @@ class Chains:
             rhat, ess = mixing(state["traces"][:, WARM_UP:])
             if rhat > MOST_RHAT or ess < LEAST_ESS:
                 self.extend()
+
+    def _means(self, outputs: Array) -> Array:
+        return self.ensemble.form.distribution(self.ensemble.form.bounded(outputs)).mean()
 
     def _weights(self, position: Array) -> Array:
         weights = self.centre.copy()
@@ -119,7 +122,7 @@ class Chains:
             momentum = momentum - step / 2 * gradient
             if not energy < before + 1000:
                 break
-        rise = energy + momentum @ momentum / 2 - before
+        rise = float(energy + momentum @ momentum / 2 - before)
         acceptance = math.exp(-max(rise, 0.0)) if math.isfinite(rise) else 0.0
         if random.random() < acceptance:
             state["positions"][chain], loss = position, new_loss

@@ -27,6 +27,11 @@ def observations(record: Record, target: str) -> Array:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def faintly_negative(observed: Array, fitted: Array, form: Form) -> Array:
+    """Readings a hair below zero, as instruments give. A model with a mass at zero scores them as zero."""
+    return (observed < 0) & (observed > -0.05 * fitted.std()) & bool(form.hurdle or form.unseen_zero)
+
+
 def missing_note(features: list[Feature] | tuple[Feature, ...], table: Array) -> list[str]:
     """A sentence on the rows that lack a predictor, if any do."""
     missing = np.isnan(table)
@@ -87,6 +92,8 @@ class Problem:
             raise InputError(f"The resolution, {resolution:g}, is wider than the whole range of {target}.")
         single = settings.uncertainty == "none"
         forms = tuple(Form.of(n, values, knee, resolution, settings.components) for n in names[: 1 if single else None])
+        if faint := int(faintly_negative(observed, values, forms[0]).sum()):
+            notes.append(f"{target} is a hair below zero on {faint:,} unfitted rows, which are scored as zero.")
         notes += _check_size(settings, len(values), len(features), max(form.outputs for form in forms))
         settings = settings.replace(
             likelihood=forms[0].name if single else name,

@@ -21,7 +21,7 @@ from raingate.station.model import Committee, Model
 from raingate.station.network import Shape
 from raingate.station.posterior import LEAST_ESS, MOST_RHAT, TRACES, mixing
 from raingate.station.predictors import Scaling
-from raingate.station.problem import missing_note, observations
+from raingate.station.problem import faintly_negative, missing_note, observations
 from raingate.station.scenario import Novelty, align
 from raingate.station.settings import MAX_COMPONENTS, StationSettings
 
@@ -117,6 +117,8 @@ class StationRun(Run):
             observed = observations(record, find_column(record, target))
         except InputError:
             observed = np.full(len(table), np.nan)
+        fitted = observations(self.record, target)[self.fitted_rows]
+        observed[faintly_negative(observed, fitted, self.model.used[0].form)] = 0.0
         prediction = Prediction(
             index=record.frame.index,
             observed=observed,
@@ -181,7 +183,8 @@ class StationRun(Run):
         }
 
     def to_groups(self) -> dict[str, xr.Dataset]:
-        model, networks, posterior = self.model, {}, {}
+        model, networks = self.model, {}
+        posterior: dict[str, Any] = {}
         about = {
             "outcome": self.outcome,
             "notes": self.notes,
@@ -195,7 +198,10 @@ class StationRun(Run):
             name = committee.form.name
             arrays = {"weights": committee.weights, "limits": committee.limits, "history": self.histories[name]}
             for what, array in (arrays | ({"traces": self.traces[name]} if name in self.traces else {})).items():
-                networks[f"{name}_{what}"] = ([f"{name}_{what}_{axis}" for axis in range(np.ndim(array))], array)
+                networks[f"{name}_{what}"] = (
+                    [f"{name}_{what}_{axis}" for axis in range(np.asarray(array).ndim)],
+                    array,
+                )
         if self.traces:
             draws = min(trace.shape[1] for trace in self.traces.values())
             for name, trace in self.traces.items():

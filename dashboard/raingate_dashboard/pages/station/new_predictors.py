@@ -53,7 +53,7 @@ def _work(run: StationRun, new: Files, past: Files, answers: ReadOptions) -> Out
     tiles = [
         text.Tile(
             "Mean",
-            text.number(np.nanmean(prediction.mean())) + unit,
+            text.number(float(np.nanmean(prediction.mean()))) + unit,
             f"{text.number(fitted.mean().mean())} in the fitting period",
         ),
         text.Tile(f"Chance above {text.number(high)}{unit}", f"{now:.2%}", f"{before:.2%} in the fitting period"),

@@ -59,7 +59,7 @@ class Preview:
             rows = usable[opening_rows(periods.labels[usable], _PREVIEW_ROWS)]
             self._table, index = table[rows], record.frame.index[rows]
             plot, blank = time_figure(index, label, height, time_range(index)), np.full(len(rows), np.nan)
-            self._band = Series(plot, index, observed=observed[rows], **dict.fromkeys(QUANTILES, blank))
+            self._band = Series(plot, index, floor=None, observed=observed[rows], **dict.fromkeys(QUANTILES, blank))
             draw_band(self._band)
             x_label = plot.xaxis[0].axis_label.text if plot.xaxis[0].axis_label else ""
             held_out = rows[0] >= periods.test_start
