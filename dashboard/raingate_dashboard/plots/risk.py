@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,14 +34,22 @@ return `${Number((tick / (size || 1)).toPrecision(4))}${suffix}`
 _AMOUNT = "{0,0.[00]}"
 
 
-def _money_label(name: str, assessment: Assessment) -> PlainText:
+def _label(axes: Any, text: str) -> None:
+    """Reuse the label, since a new model makes Bokeh search the whole page."""
+    if axes[0].axis_label:
+        axes[0].axis_label.text = text
+    else:
+        axes[0].axis_label = PlainText(text)
+
+
+def _money_label(name: str, assessment: Assessment) -> str:
     currency = assessment.settings.currency
-    return PlainText(f"{name} ({currency})" if currency else name)
+    return f"{name} ({currency})" if currency else name
 
 
-def _hazard_label(assessment: Assessment) -> PlainText:
+def _hazard_label(assessment: Assessment) -> str:
     name = assessment.hazard[0].upper() + assessment.hazard[1:]
-    return PlainText(f"{name} ({assessment.unit})" if assessment.unit else name)
+    return f"{name} ({assessment.unit})" if assessment.unit else name
 
 
 def _short_amounts() -> CustomJSTickFormatter:
@@ -95,8 +104,8 @@ class LossCurve:
             {"level": levels, "loss": assessment.event_loss(levels)},
             _events(assessment),
         )
-        self.figure.xaxis.axis_label = _hazard_label(assessment)
-        self.figure.yaxis.axis_label = _money_label("Loss", assessment)
+        _label(self.figure.xaxis, _hazard_label(assessment))
+        _label(self.figure.yaxis, _money_label("Loss", assessment))
 
 
 class EventSeries:
@@ -134,7 +143,7 @@ class EventSeries:
             self._series.update(**columns)
         self._events.data = _events(assessment)
         self._line.data = {"x": positions(self.index[[0, -1]]), "y": np.full(2, assessment.threshold)}
-        self.figure.yaxis.axis_label = _hazard_label(assessment)
+        _label(self.figure.yaxis, _hazard_label(assessment))
 
 
 def histogram_edges(values: Array, low: float, high: float) -> Array:
@@ -194,10 +203,10 @@ class LossHistogram:
             "colour": list(colours),
             "marker": list(markers),
         }
-        self.figure.xaxis.axis_label = _money_label(
-            "Loss in one year" if yearly else f"Total loss over {a.years:.3g} years", a
+        _label(
+            self.figure.xaxis, _money_label("Loss in one year" if yearly else f"Total loss over {a.years:.3g} years", a)
         )
-        self.figure.yaxis.axis_label = PlainText(f"Share of simulated {'years' if yearly else 'series'} (%)")
+        _label(self.figure.yaxis, f"Share of simulated {'years' if yearly else 'series'} (%)")
 
 
 class ExceedanceCurve:
@@ -248,14 +257,15 @@ class ExceedanceCurve:
             "high": high,
         }
         self._beyond.left = max(assessment.supported_years, 1.0)
-        self.figure.yaxis.axis_label = _money_label("Loss", assessment)
+        _label(self.figure.yaxis, _money_label("Loss", assessment))
 
 
 def benefit_figure(rows: Mapping[str, Mapping[str, float]], baseline: Assessment) -> plotting.figure:
     """Each option's yearly benefit with its 90% range, and its cost. ``rows`` come from `risk.options.difference`."""
     table = pd.DataFrame(list(rows.values())).assign(y=np.arange(len(rows)))
     plot = figure(height=80 + 40 * len(rows), y_range=Range1d(len(rows) - 0.5, -0.5), tools="save")
-    plot.xaxis.update(formatter=_short_amounts(), axis_label=_money_label("Loss avoided each year", baseline))
+    plot.xaxis.formatter = _short_amounts()
+    _label(plot.xaxis, _money_label("Loss avoided each year", baseline))
     labels = {y: PlainText(name if len(name) <= 28 else f"{name[:27]}…") for y, name in enumerate(rows)}
     plot.yaxis.update(ticker=FixedTicker(ticks=list(labels)), major_label_overrides=labels)
     plot.ygrid.visible = False
