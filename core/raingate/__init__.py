@@ -22,6 +22,7 @@ _HOMES = {
     "Run": "runs.run",
     "load": "runs.file",
     "compare": "runs.comparison",
+    "batch": "runs.batch",
     "study_settings": "catchment.study",
     "glue": "catchment.glue",
     "Expert": "experts.expert",

@@ -13,6 +13,7 @@ from raingate.errors import InputError
 from raingate.risk import wording
 from raingate.risk.assessment import assess
 from raingate.risk.options import BASELINE, MAX_OPTIONS, difference, side_by_side
+from raingate.risk.results import Assessment
 from raingate.runs.run import Run
 from raingate_dashboard.pages.risk.controls import FIELD, NUMBER
 from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
@@ -32,13 +33,28 @@ class Alternative:
     cost: float
     files: tuple[tuple[str, bytes], ...]
 
+    def changes(self, threshold: float) -> dict[str, Any]:
+        """To the loss settings of a baseline with this threshold."""
+        changes = {"threshold": threshold + self.threshold_shift, "rain_scale": 1 + self.rain_change / 100}
+        return changes | ({"start": None} if self.files else {})
+
+
+def options_table(baseline: Assessment, rows: Rows) -> pd.DataFrame:
+    money = partial(wording.money, currency=baseline.settings.currency)
+    lines = [("", BASELINE, money(baseline.expected_annual), "", "", "")]
+    for number, (name, found) in enumerate(rows.items(), 1):
+        benefit = f"{money(found['benefit'])} ± {money(1.96 * found['benefit_se'], digits=1)}"
+        expected, cost, net = (money(found[amount]) for amount in ("expected_annual", "cost", "net_benefit"))
+        lines.append((str(number), name, expected, benefit, cost, net))
+    return pd.DataFrame(lines, columns=["", "Option", "Expected yearly loss", "Loss avoided", "Cost", "Net benefit"])
+
 
 class Alternatives(pn.viewable.Viewer):
     def __init__(self, run: Run, simulator: Simulator) -> None:
         super().__init__()
         self._simulator, self._catchment = simulator, run.settings.kind == "catchment"
         self._baseline: Outcome | None = None
-        self._alternatives: dict[str, Alternative] = {}
+        self.added: dict[str, Alternative] = {}
         self._known: dict[Alternative, dict[str, float]] = {}
         self._files: tuple[tuple[str, bytes], ...] = ()
         self._name = pmui.TextInput(label="Name", placeholder="Higher levee", max_length=60, **FIELD)
@@ -60,35 +76,35 @@ class Alternatives(pn.viewable.Viewer):
 
     def _add(self) -> None:
         option = Alternative(self._shift.value or 0, self._rain.value or 0, self._cost.value or 0, self._files)
-        name = self._name.value.strip() or f"Option {len(self._alternatives) + 1}"
+        name = self._name.value.strip() or f"Option {len(self.added) + 1}"
         problems = {
             "Move the threshold, change the rain or upload a file first.": not (
                 option.threshold_shift or option.rain_change or option.files
             ),
-            "That name is taken.": name in (BASELINE, *self._alternatives),
-            f"Remove an option first: the limit is {MAX_OPTIONS}.": len(self._alternatives) >= MAX_OPTIONS,
+            "That name is taken.": name in (BASELINE, *self.added),
+            f"Remove an option first: the limit is {MAX_OPTIONS}.": len(self.added) >= MAX_OPTIONS,
         }
         self._fault.show(*(text.notice(message, "warning") for message, found in problems.items() if found))
         if not any(problems.values()):
-            self._alternatives[name] = option
+            self.added[name] = option
             self._name.value, self._shift.value, self._rain.value, self._cost.value = "", 0, 0, 0
             self._choose_files({})
             self._list()
 
     def _remove(self, name: str) -> None:
-        self._alternatives.pop(name, None)
+        self.added.pop(name, None)
         self._list()
 
     def _list(self) -> None:
         remove = partial(button, variant="text", size="small", icon="close")
-        names = enumerate(self._alternatives, 1)
+        names = enumerate(self.added, 1)
         self._removers.objects = [remove(f"Remove {number}", partial(self._remove, name)) for number, name in names]
         self._refresh()
 
     def _refresh(self) -> None:
-        self._shown.visible = bool(self._baseline and self._alternatives)
-        if self._baseline and self._alternatives:
-            self._results.run(partial(self._compare, self._baseline, dict(self._alternatives), self._known))
+        self._shown.visible = bool(self._baseline and self.added)
+        if self._baseline and self.added:
+            self._results.run(partial(self._compare, self._baseline, dict(self.added), self._known))
 
     def _compare(
         self, baseline: Outcome, alternatives: dict[str, Alternative], known: dict[Alternative, dict[str, float]]
@@ -100,11 +116,7 @@ class Alternatives(pn.viewable.Viewer):
         for name, option in alternatives.items():
             if option not in known:
                 try:
-                    threshold = baseline.assessment.threshold + option.threshold_shift
-                    settings = baseline.request.settings.replace(
-                        threshold=threshold, rain_scale=1 + option.rain_change / 100
-                    )
-                    settings = settings.replace(start=None) if option.files else settings
+                    settings = baseline.request.settings.replace(**option.changes(baseline.assessment.threshold))
                     source = self._simulator.source(replace(baseline.request, settings=settings, files=option.files))
                     known[option] = difference(assess(source, settings, give_way), baseline.assessment, option.cost)
                 except InputError as error:
@@ -113,27 +125,12 @@ class Alternatives(pn.viewable.Viewer):
 
     def _draw(self, result: tuple[Outcome, Rows]) -> Any:
         baseline, rows = result[0].assessment, result[1]
-        money = partial(wording.money, currency=baseline.settings.currency)
-        lines = [("", BASELINE, money(baseline.expected_annual), "", "", "")]
-        for number, (name, found) in enumerate(rows.items(), 1):
-            benefit = f"{money(found['benefit'])} ± {money(1.96 * found['benefit_se'], digits=1)}"
-            lines.append(
-                (
-                    str(number),
-                    name,
-                    money(found["expected_annual"]),
-                    benefit,
-                    money(found["cost"]),
-                    money(found["net_benefit"]),
-                )
-            )
-        columns = ["", "Option", "Expected yearly loss", "Loss avoided", "Cost", "Net benefit"]
         sentences = (wording.option_sentence(name, found, baseline.settings.currency) for name, found in rows.items())
         return stack(
             text.Text(*map(text.paragraph, sentences)),
             text.key(BENEFIT_KEY),
             benefit_figure(rows, baseline),
-            text.table(pd.DataFrame(lines, columns=columns)),
+            text.table(options_table(baseline, rows)),
             table_downloads("options", lambda: side_by_side(baseline, rows)),
             gap=12,
         )

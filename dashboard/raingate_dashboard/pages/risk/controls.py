@@ -1,7 +1,7 @@
 """The Risk page's questions: the hazard, the loss and the simulation."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,11 +15,12 @@ from raingate.risk.damage_table import read_damage
 from raingate.risk.settings import STATISTICS, LossSettings
 from raingate.risk.suggestion import suggested_options
 from raingate.risk.wording import rounded
+from raingate.runs.run import Run
+from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.risk.simulation import Outcome, Request
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload
-from raingate_dashboard.workspace import Workspace
 
 FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0), "align": "end"}
 NUMBER = FIELD | {"format": "0,0.[000000]"}
@@ -33,13 +34,11 @@ def pair(*fields: Any) -> pn.Column:
     return grid(*fields, least=100, gap=10)
 
 
-class Controls(pn.viewable.Viewer):
-    """Calls ``changed`` whenever the visitor asks for something else."""
+class Controls:
+    """Calls ``changed`` whenever the visitor asks for something else. ``stations`` may supply a catchment's rain."""
 
-    def __init__(self, workspace: Workspace, changed: Callable[[], object]) -> None:
-        super().__init__()
-        assert workspace.run is not None
-        run, self._changed, self._quiet = workspace.run, changed, False
+    def __init__(self, run: Run, changed: Callable[[], object], stations: Sequence[Job] = ()) -> None:
+        self._changed, self._quiet = changed, False
         start, test_from = suggested_options(run), run.settings.test_from
         periods = {"The whole record": None} | ({} if test_from == "none" else {"The held-out period": test_from})
         self._fields = {
@@ -86,7 +85,6 @@ class Controls(pn.viewable.Viewer):
             _FORMULA: stack(self._fields["fixed"], self._fields["rate"], gap=12),
             _TABLE: stack(self._table, text.note(hint), row(upload), gap=6, visible=False),
         }
-        stations = [job for job in workspace.jobs if job.has_run and job.about.kind == "station"]
         self._stations = {f"{number}. {job.about.name}": job for number, job in enumerate(stations, 1)}
         chained = run.settings.kind == "catchment" and bool(stations)
         self._rain = pmui.Select(
@@ -102,6 +100,24 @@ class Controls(pn.viewable.Viewer):
             self._rain,
         ):
             widget.param.watch(self._edited, "value")
+
+    def restore(self, options: Mapping[str, Any]) -> None:
+        """Set the answers that ``options``, fields of `LossSettings`, give."""
+        settings = LossSettings.from_dict(options)
+        with self._quietly():
+            for name, widget in self._fields.items():
+                if name in options and (value := getattr(settings, name)) is not None:
+                    if isinstance(widget, pmui.Select) and value not in widget.options.values():
+                        raise InputError(f"{value} is not one of this page's choices of {widget.label.lower()}.")
+                    widget.value = value
+            if settings.damage:
+                self._write_table(settings.damage, settings.damage_unit)
+                self._kind.value = _TABLE
+                self._show_form()
+            if settings.threshold is not None or not settings.damage:
+                level, unit = settings.threshold_parts()
+                self._leader = self._percentile if unit == "%" else self._level
+                self._leader.value = level
 
     def request(self) -> Request:
         """Raises `InputError` if the answers do not make sense."""
@@ -186,15 +202,19 @@ class Controls(pn.viewable.Viewer):
         except InputError as error:
             self._table_fault = str(error)
         else:
-            header = [f"level ({table['damage_unit']}), loss"] if table["damage_unit"] else []
-            rows = [f"{level:.10g}, {loss:.15g}" for level, loss in np.reshape(table["damage"], (-1, 2))]
             with self._quietly():
-                self._table.value, self._leader, self._table_fault = "\n".join(header + rows), self._table, ""
+                self._write_table(table["damage"], table["damage_unit"])
         self._changed()
 
-    def __panel__(self) -> Any:
+    def _write_table(self, damage: Any, unit: str) -> None:
+        header = [f"level ({unit}), loss"] if unit else []
+        rows = [f"{level:.10g}, {loss:.15g}" for level, loss in np.reshape(damage, (-1, 2))]
+        self._table.value, self._leader, self._table_fault = "\n".join(header + rows), self._table, ""
+
+    def cards(self) -> tuple[Any, Any, Any]:
+        """The hazard, the loss and the simulation."""
         field = self._fields
-        return stack(
+        return (
             card(
                 "What does harm?",
                 field["below"],
@@ -211,7 +231,6 @@ class Controls(pn.viewable.Viewer):
                 field["cap"],
                 field["currency"],
                 field["every_day"],
-                lead="The first amounts are only an example. Put in your own.",
             ),
             card("Simulation", self._rain, field["start"], pair(field["series"], field["seed"]), field["persistence"]),
         )

@@ -1,0 +1,81 @@
+"""The one page that a read-only link opens. It is given a result and a name, and nothing that could change a run."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import panel as pn
+import panel_material_ui as pmui
+
+from raingate.errors import InputError
+from raingate.prediction.timeline import Timeline
+from raingate.runs.run import Run
+from raingate.runs.trust import Trust, trust
+from raingate_dashboard.jobs.queue import shared_queue
+from raingate_dashboard.pages.risk.assessor import Assessor
+from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, opening_range
+from raingate_dashboard.report import report
+from raingate_dashboard.shell import frame
+from raingate_dashboard.ui import link, plain, text
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.transfer import download
+
+_GONE = "This link no longer opens anything. It may have been withdrawn, or cut short. Ask the sender for a new one."
+_BAND_LEAD = (
+    "Nine in ten of the real values, the dots, should lie inside the pale band, and half inside the darker one. "
+    "Drag to move through time."
+)
+
+
+class Shared(NamedTuple):
+    name: str
+    run: Run
+    trust: Trust
+    options: Mapping[str, Any]
+
+
+def _open(token: str, settings: str) -> Shared:
+    if not (job := shared_queue().store.find_shared(token)):
+        raise InputError(_GONE)
+    if not job.has_run:
+        raise InputError("This analysis has no result yet. Try again later.")
+    run = job.load_run()
+    return Shared(job.about.name, run, trust(run), link.carried(settings))
+
+
+def _bands(bands: Bands) -> Any:
+    prediction = bands.prediction
+    series = band_figures(bands, opening_range(prediction.index, prediction.period, 180), 280)["linear"]
+    return card("The model beside what happened", text.key(BAND_KEY), series.figure, lead=_BAND_LEAD)
+
+
+def _draw(shared: Shared) -> Any:
+    run, assessor, losses = shared.run, None, []
+    verdict = text.Text(plain.trust_notice(shared.trust))
+    if Timeline.of(run.prediction.index).dated:
+        assessor = Assessor(run, (), shared.options, lambda a: verdict.show(plain.trust_notice(shared.trust.given(a))))
+        harm, cost, _ = assessor.controls.cards()
+        invitation = text.heading("Try your own figures", "The answers change for you alone. Nothing is saved.")
+        controls = grid(harm, cost, least=300)
+        results = assessor.results
+        losses = [assessor.example, results.headline, invitation, controls, results.figures, assessor.alternatives]
+
+    def make_report() -> bytes:
+        return report(run, title=shared.name, **assessor.report_arguments() if assessor else {}).encode()
+
+    title = text.title(shared.name, "A read-only brief. Its figures are chances, not a forecast.")
+    save = download("Full report", f"{shared.name} report", ".html", make_report, size="medium")
+    return stack(
+        row(text.Text(title, styles={"flex": "1 1 320px"}), save),
+        verdict,
+        *losses,
+        Deferred(partial(Bands.of, run.prediction), _bands, "Drawing the model's ranges…"),
+        card("Assumptions and limits", text.Text(*map(text.paragraph, (*plain.provenance(run), *plain.LIMITS)))),
+    )
+
+
+def brief_page(token: str, settings: str) -> pmui.Page:
+    content: Deferred[Shared] = Deferred(None, _draw, "Opening the brief…")
+    pn.state.onload(lambda: content.run(partial(_open, token, settings)))
+    return frame(content, main_width=1100)

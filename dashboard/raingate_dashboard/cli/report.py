@@ -1,0 +1,66 @@
+"""``raingate report``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import raingate
+from raingate.errors import InputError
+from raingate.risk.settings import LossSettings
+from raingate_dashboard.cli.fit import read_options
+from raingate_dashboard.cli.flags import with_options
+from raingate_dashboard.cli.loss import Alternatives, DamageTable, RainRun, read_alternatives
+from raingate_dashboard.cli.output import AsJson, print_json, progress_bar
+from raingate_dashboard.cli.predict import Historical, RunFile, new_inputs
+
+_COMPARE_HELP = "Another run on the same data, to set beside this one. May be repeated."
+
+
+@with_options("options", {"Hazard and loss (default: an example that suits the run)": LossSettings})
+@read_options
+def command(
+    run_file: RunFile,
+    out: Annotated[Path, typer.Option(metavar="REPORT.html", help="Where to write the report.")],
+    options: dict[str, Any],
+    reading: dict[str, Any],
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="A scenario's weather.")] = None,
+    title: Annotated[str, typer.Option(help="Default: the name of the record.")] = "",
+    risk: Annotated[bool, typer.Option(help="Include the section on losses.")] = True,
+    compare: Annotated[list[Path] | None, typer.Option(metavar="RUN.nc", help=_COMPARE_HELP)] = None,
+    damage_table: DamageTable = None,
+    rain: RainRun = None,
+    option: Alternatives = None,
+    historical: Historical = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write one self-contained HTML report. FILE, --rain-scale or --pet-scale adds a scenario."""
+    from raingate.runs.file import check_writable
+    from raingate_dashboard.report import report
+
+    inputs = (run_file, rain, damage_table, *(compare or ()), *(files or ()), *(historical or ()))
+    check_writable(out, [path for path in inputs if path])
+    scales = {name: options.pop(name) for name in ("rain_scale", "pet_scale") if name in options}
+    options |= {"damage": damage_table} if damage_table else {}
+    if not risk and (options or option or rain):
+        raise InputError("The options for hazard and loss do not go with --no-risk.")
+    run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
+    alternatives = read_alternatives(option, rain_run or run, reading)
+    record, scenario = new_inputs(run, files, historical, reading if files or not alternatives else {})
+    others = {str(path): raingate.load(path) for path in compare or () if path.resolve() != run_file.resolve()}
+    with progress_bar("Writing the report"):
+        report(
+            run,
+            out,
+            title=title,
+            risk=risk and options,
+            options=alternatives,
+            rain=rain_run,
+            compare=others,
+            record=record,
+            scenario=scenario | scales,
+        )
+    if as_json:
+        print_json({"out": str(out)})
+    else:
+        print(f"Saved to {out}")

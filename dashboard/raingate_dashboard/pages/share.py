@@ -1,0 +1,133 @@
+"""The Share page: a read-only link, and a report."""
+
+import secrets
+from dataclasses import fields
+from typing import Any
+from urllib.parse import urlsplit
+
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+
+from raingate.errors import InputError
+from raingate.risk.settings import LossSettings
+from raingate.runs.trust import trust
+from raingate_dashboard.jobs.job import Job
+from raingate_dashboard.jobs.store import MAX_NAME, unused_name
+from raingate_dashboard.pages.compare import MOST_RUNS
+from raingate_dashboard.pages.risk.assessor import Assessor
+from raingate_dashboard.report import report
+from raingate_dashboard.report.findings import THIS_RUN
+from raingate_dashboard.server import is_loopback
+from raingate_dashboard.ui import link, plain, text
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.transfer import download
+from raingate_dashboard.workspace import Workspace
+
+_FIELD = {"sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
+_PREVIEW = Markup("<p><a href='{}' target='_blank' rel='noopener'>See what they will see</a></p>")
+_LOOPBACK = (
+    "This address works only on this computer. To reach others, send the report, or start the server with "
+    "--address 0.0.0.0 and open it by the address that it prints."
+)
+
+
+def link_options(settings: LossSettings) -> dict[str, Any]:
+    """Enough to restore them: what is not at its default, and what a brief would otherwise suggest."""
+    usual = {
+        entry.name: entry.default for entry in fields(settings) if entry.name not in ("window", "statistic", "currency")
+    }
+    return {name: value for name, value in settings.to_dict().items() if name not in usual or value != usual[name]}
+
+
+class SharePage(pn.viewable.Viewer):
+    def __init__(self, workspace: Workspace, job: Job) -> None:
+        super().__init__()
+        assert workspace.run is not None
+        self._workspace, self._job, self._run = workspace, job, workspace.run
+        self._risk: Assessor | None = workspace.risk if workspace.risk and workspace.risk.run is self._run else None
+        self._link, self._withdrawn = text.Text(), text.Text()
+        self._others: dict[str, Job] = {}
+        for other in workspace.jobs:
+            if other is not job and other.has_run and other.about.basis == job.about.basis:
+                self._others[unused_name(other.about.name, {THIS_RUN, *self._others})] = other
+        self._title = pmui.TextInput(label="Title", value=job.about.name, max_length=MAX_NAME, size="small", **_FIELD)
+        self._compared = pmui.MultiChoice(
+            label="Compare with", options=list(self._others), max_items=MOST_RUNS, visual_size="small", **_FIELD
+        )
+        self._compared.visible = bool(self._others)
+        self._scales = {
+            scale: pmui.IntInput(
+                label=f"Scenario: {name} change (%)", value=0, start=-100, end=900, step=5, size="small", **_FIELD
+            )
+            for scale, name in (("rain_scale", "rain"), ("pet_scale", "PET"))
+            if self._run.settings.kind == "catchment"
+        }
+        self._with_risk = pmui.Switch(label="Include the losses", value=True, size="small", margin=0)
+        self._show_link()
+
+    def _show_link(self) -> None:
+        notes = ["It opens on example amounts. Put in your own on the Risk page first, and the link will carry them."]
+        try:
+            request = self._risk.controls.request() if self._risk else None
+        except InputError as error:
+            self._link.show(text.notice(f"Put this right on the Risk page first. {error}", "warning"))
+            return
+        if request:
+            notes = ["It carries the threshold and the amounts that are now on your Risk page."]
+            notes += ["It uses the record's own rain, since a link opens one run only."] * bool(request.rain)
+        search = link.query(link_options(request.settings) if request else {}, brief=self._job.about.token)
+        address = link.full_address(search)
+        notes += [_LOOPBACK] * is_loopback(urlsplit(address).hostname or "")
+        self._link.show(link.link_box("Read-only link", address), *map(text.note, notes), _PREVIEW.format(search))
+
+    def _withdraw(self) -> None:
+        def renew() -> None:
+            self._job.about.token = secrets.token_hex(16)
+            self._job.save_about()
+
+        def show(_: None) -> None:
+            self._withdrawn.show(text.notice("Earlier links no longer open. The one above is new.", "success"))
+            self._show_link()
+
+        self._workspace.wait_for("Withdrawing…", renew, show)
+
+    def _report(self) -> bytes:
+        losses = (self._risk.report_arguments() if self._risk else {}) if self._with_risk.value else {"risk": False}
+        return report(
+            self._run,
+            title=self._title.value,
+            compare={name: self._others[name].load_run() for name in self._compared.value[:MOST_RUNS]},
+            scenario={scale: 1 + field.value / 100 for scale, field in self._scales.items() if field.value},
+            **losses,
+        ).encode()
+
+    def __panel__(self) -> Any:
+        owned = self._job.about.owner == self._workspace.visitor
+        withdraw = button("Withdraw earlier links", self._withdraw, icon="link_off", variant="text", visible=owned)
+        lead = (
+            "Opens a one-page brief in plain words, on any device. Anyone who has it can see this run's results and "
+            "observations, and try their own figures. They cannot change the run or see your others."
+        )
+        sharing = card("A read-only link", self._link, row(withdraw), self._withdrawn, lead=lead)
+        name = f"{self._job.about.name} report"
+        save = download("Download the report", name, ".html", self._report, variant="contained", size="medium")
+        writing = card(
+            "A report",
+            self._title,
+            self._compared,
+            grid(*self._scales.values(), least=150, gap=10),
+            self._with_risk,
+            save,
+            lead="One HTML file that opens offline and prints well, with the methods and how to repeat the analysis.",
+        )
+        losses = self._risk.latest if self._risk else None
+        verdict = Deferred(lambda: trust(self._run).given(losses), plain.trust_notice, "Checking the run…")
+        title = text.title("Share", f"{self._job.about.name}: {self._run.title}")
+        return stack(title, grid(sharing, writing), text.heading("What your readers will be told first"), verdict)
+
+
+def view(workspace: Workspace) -> SharePage:
+    assert workspace.job is not None
+    return SharePage(workspace, workspace.job)

@@ -1,0 +1,52 @@
+"""One self-contained HTML file that says what a run found, how far to trust it, and how to repeat it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from raingate.data.record import Record
+from raingate.runs.comparison import compare as compare_runs
+from raingate.runs.file import check_writable, write_atomically
+from raingate.runs.run import Run
+from raingate.runs.trust import trust
+from raingate_dashboard.report import findings, provenance
+from raingate_dashboard.report.document import Document
+from raingate_dashboard.ui.plain import trust_notice
+
+
+def report(
+    run: Run,
+    out: str | Path | None = None,
+    *,
+    title: str = "",
+    risk: Mapping[str, Any] | bool = True,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    rain: Run | None = None,
+    compare: Mapping[str, Run] | None = None,
+    record: Record | None = None,
+    scenario: Mapping[str, Any] | None = None,
+) -> str:
+    """The report's HTML, which is also written to ``out`` if that is given.
+
+    ``risk`` holds the options of `raingate.loss`. True takes an example that suits the run, and False leaves risk out.
+    ``options`` are as in `raingate.compare_options`, and ``rain`` as in `raingate.loss`. ``compare`` names other runs
+    on the same data. ``record`` and ``scenario`` are what `Run.predict` takes, and add a section on that scenario.
+    """
+    if out is not None:
+        check_writable(Path(out))
+    document = Document(title or run.record.name or "Raingate report", run.title)
+    comparison = compare_runs({findings.THIS_RUN: run, **compare}) if compare else None
+    losses = None if risk is False else findings.risk(document, run, {} if risk is True else risk, options or {}, rain)
+    findings.predictions(document, run)
+    if record is not None or scenario:
+        findings.scenario(document, run, record, scenario or {}, None if rain else losses)
+    if comparison:
+        findings.comparison(document, comparison)
+    findings.checks(document, run)
+    provenance.methods(document, run)
+    provenance.data(document, run)
+    provenance.repeat(document, run, losses and losses.settings, chained=rain is not None)
+    html = document.html(first=trust_notice(trust(run).given(losses)))
+    if out is not None:
+        write_atomically(Path(out), html.encode())
+    return html

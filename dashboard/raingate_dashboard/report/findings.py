@@ -1,0 +1,160 @@
+"""The report's sections on what the run found. Figures, tables and sentences are those of the dashboard."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.prediction.prediction import Prediction
+from raingate.prediction.timeline import Timeline
+from raingate.risk import wording
+from raingate.risk.assessment import assess
+from raingate.risk.options import compare_options
+from raingate.risk.results import Assessment
+from raingate.risk.sources import open_source
+from raingate.risk.suggestion import suggested_options
+from raingate.runs.comparison import Comparison
+from raingate.runs.periods import FITTING, HELD_OUT, WARM_UP
+from raingate.runs.run import Run
+from raingate.station import explain
+from raingate.station.run import StationRun
+from raingate_dashboard.pages import compare
+from raingate_dashboard.pages.catchment.scenarios import change_tiles
+from raingate_dashboard.pages.predictions import check_figures, check_tables, score_tiles, scores_note
+from raingate_dashboard.pages.risk.alternatives import options_table
+from raingate_dashboard.pages.risk.results import EXCEEDANCE_LEAD, summary_tiles
+from raingate_dashboard.pages.station.baselines import own_scorecard, score_table
+from raingate_dashboard.plots import palette
+from raingate_dashboard.plots.bands import BAND_KEY, OPENING_ROWS, Bands, band_figures
+from raingate_dashboard.plots.risk import ExceedanceCurve, LossCurve, LossHistogram
+from raingate_dashboard.plots.series import rain_figure, time_range
+from raingate_dashboard.report.document import Document
+from raingate_dashboard.ui import text
+from raingate_dashboard.ui.plain import example_notice
+
+THIS_RUN = "This run"
+_SIMULATION = {"currency", "series", "seed", "start", "persistence", "match_observed"}  # which say nothing of the harm
+_SCALES = {"rain_scale": "rain", "pet_scale": "PET"}
+_MOST_PREDICTORS = 12
+
+
+def _pairs(*figures: str) -> Markup:
+    return Markup("<div class='pairs'>{}</div>").format(Markup().join(figures))
+
+
+def risk(
+    document: Document, run: Run, given: Mapping[str, Any], options: Mapping[str, Mapping[str, Any]], rain: Run | None
+) -> Assessment | None:
+    """Unless it was asked for, the section is left out for a record that cannot have one."""
+    example, asked = set(given) <= _SIMULATION, bool(given or options or rain)
+    if not asked and not Timeline.of(run.prediction.index).dated:
+        return None
+    try:
+        chosen = (suggested_options(run) | {"currency": "$"} if example else {}) | dict(given)
+        a, table = compare_options(run, options, rain=rain, **chosen)
+    except InputError as error:
+        if asked:
+            raise
+        document.section("Risk", text.notice(f"No losses were simulated. {error}", "warning"))
+        return None
+    periods, rows = wording.return_period_table(a), table.iloc[1:].to_dict("index")
+    sentences = (wording.option_sentence(name, row, a.settings.currency) for name, row in rows.items())
+    document.section(
+        "Risk",
+        example_notice(run, a.settings),
+        summary_tiles(a),
+        *map(text.paragraph, wording.headlines(a)),
+        _pairs(
+            document.figure("How much could be lost?", LossHistogram(a, height=230).figure, key=LossHistogram.key(a)),
+            document.figure("What one event costs", LossCurve(a, 230).figure, key=LossCurve.key(a)),
+        ),
+        document.figure("How often?", ExceedanceCurve(a, 240).figure, key=ExceedanceCurve.key(a), note=EXCEEDANCE_LEAD),
+        text.table(periods) if len(periods) else "",
+        *map(text.note, wording.cautions(a)),
+    )
+    if rows:
+        document.section("Options", *map(text.paragraph, sentences), text.table(options_table(a, rows)))
+    return a
+
+
+def _first_year(prediction: Prediction) -> slice:
+    """Of the held-out period if there is one, and never of the warm-up."""
+    held_out = prediction.period == HELD_OUT
+    first = int(np.argmax(held_out if held_out.any() else prediction.period != WARM_UP))
+    return slice(first, first + OPENING_ROWS)
+
+
+def predictions(document: Document, run: Run) -> None:
+    prediction, scores = run.prediction, run.test_scores or run.prediction.scores()
+    rows = _first_year(prediction)
+    index = prediction.index[rows]
+    drawn = band_figures(Bands.of(prediction.take(rows)), x_range := time_range(index), 210)
+    plots, note = [drawn["linear"].figure], f"The first {len(index):,} rows of the {prediction.period[rows][0]} period."
+    if run.settings.kind == "catchment" and (rain := run.record.values("precip")) is not None:
+        plots = [rain_figure(index, rain[rows], x_range), *(series.figure for series in drawn.values())]
+        note += " The lower plot has a log axis, which shows low flows." * ("log" in drawn)
+    document.section(
+        "Predictions",
+        text.note(scores_note(run, scores)),
+        score_tiles(scores, prediction.unit),
+        document.figure("The error bars beside what happened", *plots, key=BAND_KEY, note=note),
+    )
+    if isinstance(run, StationRun):
+        if run.test_scores:
+            document.section("Against the baselines", score_table(own_scorecard(run)))
+        survival = explain.survival(run).head(_MOST_PREDICTORS).reset_index()
+        survival["survived"] = survival["survived"].map("{:.0%}".format)
+        titles = ["Predictor", "Networks in which it survived pruning", "Rise in NLPD when it is shuffled"]
+        document.section("The predictors that matter most", text.table(survival.set_axis(titles, axis=1), 2))
+
+
+def scenario(
+    document: Document, run: Run, record: Record | None, changes: Mapping[str, Any], losses: Assessment | None
+) -> None:
+    scales = {name: changes[name] for name in _SCALES if name in changes}
+    others = {name: value for name, value in changes.items() if name not in scales}
+    after, before = Bands.of(run.predict(record, **changes)), Bands.of(run.prediction)
+    weather = f"the weather in {record.name or 'another file'}" if record else "the run's own weather"
+    scaled = " and ".join(f"every day's {_SCALES[name]} changed by {scale - 1:+.0%}" for name, scale in scales.items())
+    pieces: list[str] = [text.paragraph(f"The same model under {weather}{f', with {scaled}' if scaled else ''}.")]
+    if isinstance(run, StationRun):
+        means = (
+            f"{text.number(np.nanmean(bands.prediction.mean()))} {run.prediction.unit}" for bands in (after, before)
+        )
+        pieces.append(text.paragraph("The mean prediction is {}, against {} on the run's own record.".format(*means)))
+        pieces += map(text.note, run.notes_on(record, **changes) if record else ())
+    else:
+        pieces.append(text.tiles(change_tiles(after, before, "on the run's own record")))
+    if losses:
+        settings = losses.settings.replace(**scales, **({"start": None} if record else {}))
+        changed = assess(open_source(run, settings, record, **others), settings)
+        amounts = (wording.money(a.expected_annual, settings.currency) for a in (changed, losses))
+        sentence = "The expected loss is {} a year, against {} without the scenario.".format(*amounts)
+        pieces.append(text.paragraph(f"{wording.event_sentence(changed)} {sentence}"))
+    rows, key = _first_year(after.prediction), dict(BAND_KEY)
+    shown = Bands(after.prediction.take(rows), {name: values[rows] for name, values in after.columns.items()})
+    more = {} if record else {"before": before.columns["q50"][rows]}
+    series = band_figures(shown, time_range(shown.prediction.index), 230, **more)["linear"]
+    if more:
+        series.line("before", palette.TRUTH, line_width=1, level="underlay")
+        key["Median with unscaled weather"] = palette.TRUTH
+    if np.isnan(shown.columns["observed"]).all():
+        del key["Observed"]
+    document.section("Scenario", *pieces, document.figure("A stretch of the scenario", series.figure, key=key))
+
+
+def comparison(document: Document, compared: Comparison) -> None:
+    table = Markup("<div class='ranking'>{}</div>").format(compare.ranking_table(compare.ranked_rows(compared)))
+    document.section("Comparison", compare.headline(compared.table), table, *map(text.note, compared.notes()))
+
+
+def checks(document: Document, run: Run) -> None:
+    period = HELD_OUT if run.test_scores else FITTING
+    figures = []
+    for title, plot, lead in check_figures(run, check_tables(run.prediction.during(period))):
+        plot.height = 215
+        figures.append(document.figure(title, plot, note=lead))
+    document.section("Can the error bars be believed?", text.note(f"On the {period} period."), _pairs(*figures))

@@ -1,0 +1,96 @@
+"""The report's sections on how the run was made, from what, and how to make it again."""
+
+import hashlib
+import shlex
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from raingate.catchment import criticism
+from raingate.catchment.run import CatchmentRun
+from raingate.data.checks import checks
+from raingate.data.options import ROLES
+from raingate.data.record import Record
+from raingate.options import Options
+from raingate.risk.settings import LossSettings
+from raingate.runs.periods import row_label
+from raingate.runs.run import Run
+from raingate_dashboard.pages.catchment.parameters import parameter_table
+from raingate_dashboard.plots.series import positions
+from raingate_dashboard.report.document import Document
+from raingate_dashboard.ui import plain, text
+
+_MOST_COLUMNS = 30
+
+
+def data_checksum(record: Record) -> str:
+    """SHA-256 of the dates and values as they were fitted, whatever the layout of the file that held them."""
+    table = np.column_stack([positions(record.frame.index), record.frame.to_numpy(np.float64)])
+    return hashlib.sha256(np.where(np.isnan(table), np.nan, table + 0.0).astype("<f8").tobytes()).hexdigest()
+
+
+def flags(options: Options) -> str:
+    """The command-line flags of the fields that are not at their defaults."""
+    words, usual = [], {entry.name: entry.default for entry in fields(options)}
+    for entry in fields(options):
+        value, flag = getattr(options, entry.name), entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
+        if value is None or value == usual[entry.name]:
+            continue
+        if isinstance(value, bool):
+            words.append(flag if value else f"--no-{flag[2:]}")
+        else:
+            items = value if isinstance(value, tuple) else (value,)
+            words += [flag, ",".join(str(i).removesuffix(".0") if isinstance(i, float) else str(i) for i in items)]
+    return shlex.join(words)
+
+
+def methods(document: Document, run: Run) -> None:
+    pieces = [text.paragraph(" ".join(run.methods())), text.paragraph(run.verdict)]
+    if isinstance(run, CatchmentRun):
+        parts = [*dict.fromkeys(run.model.experts), run.model.errors]
+        pieces += [text.formulas([f"{part.title}:", *part.equations]) for part in parts if part.equations]
+        pieces += map(text.paragraph, criticism.findings(run))
+        pieces.append(Markup("<div class='parameters'>{}</div>").format(parameter_table(run)))
+    document.section("Methods", *pieces)
+    document.section("Assumptions and limits", *map(text.paragraph, (*plain.provenance(run), *plain.LIMITS)))
+
+
+def data(document: Document, run: Run) -> None:
+    record, frame = run.record, run.record.frame.iloc[:, :_MOST_COLUMNS]
+    columns = pd.DataFrame(
+        {
+            "Column": list(frame),
+            "Read as": [ROLES.get(record.columns[name].role, "") for name in frame],
+            "Unit": [record.columns[name].unit for name in frame],
+            "Mean": frame.mean().to_numpy(),
+            "Missing": frame.isna().sum().to_numpy(),
+        }
+    )
+    size = f"{len(frame):,} rows of {record.frame.shape[1]:,} columns"
+    document.section(
+        "Data",
+        text.paragraph(f"{size}, from {row_label(frame.index, 0)} to {row_label(frame.index, -1)}."),
+        text.table(columns),
+        *map(text.note, record.notes),
+        *(text.notice(check.text, "warning") for check in checks(record)),
+    )
+
+
+def repeat(document: Document, run: Run, losses: LossSettings | None, chained: bool) -> None:
+    commands = ["raingate fit RUN.nc --out NEW.nc"]
+    if losses:
+        commands.append(f"raingate loss NEW.nc {'--rain RAIN.nc ' * chained}{flags(losses)}")
+    settings = (f"{name} = {value}" for name, value in run.settings.to_dict().items() if value not in (None, (), {}))
+    document.section(
+        "How to repeat this",
+        text.paragraph(
+            "Ask the author for the run file. It holds the data, the settings and the seed, so these commands give "
+            "the same figures with the same version of Raingate:"
+        ),
+        Markup("<pre>{}</pre>").format("\n".join(commands)),
+        Markup("<p>Seed: <code>{}</code></p>").format(run.settings.seed),
+        Markup("<p>Data checksum (SHA-256): <code>{}</code></p>").format(data_checksum(run.record)),
+        Markup("<p>Settings: <code>{}</code></p>").format("; ".join(settings)),
+    )
