@@ -1,5 +1,7 @@
 """A station, from the Model page to a climate model's file."""
 
+import re
+
 import pandas as pd
 from browser.steps import go, open_demo, pick, press, run_fit
 from playwright.sync_api import expect
@@ -41,9 +43,10 @@ def test_rain_from_predictors_to_a_new_file(page, tmp_path):
     go(page, "Model")
     pick(page, "Likelihood", "Bernoulli-gamma")
     pick(page, "Restarts", "4")
-    expect(page.get_by_text("from 12 inputs")).to_be_visible()
+    plan = page.get_by_text("Bernoulli-gamma: predicts precip")
+    inputs = int(re.search(r"from (\d+) inputs", plan.inner_text())[1])
     press(page, "Off")
-    expect(page.get_by_text("from 10 inputs")).to_be_visible()
+    expect(plan).to_contain_text(f"from {inputs - 2} inputs")
     run_fit(page)
     expect(page.get_by_text("Surviving predictors")).to_be_visible()
     press(page, "See the predictions")

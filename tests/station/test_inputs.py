@@ -62,6 +62,12 @@ def test_useless_columns_are_left_out_and_named(quick, weather):
         assert cause in note
 
 
+def test_a_lead_is_the_next_step_unless_that_is_the_target(quick, weather):
+    run = quick(weather.assign(yesterday=weather["rain"].shift()), lags=[-1])
+    np.testing.assert_array_equal(run.table[:, labels(run).index("noise (lead 1)")], weather["noise"].shift(-1))
+    assert run.notes[0] == "yesterday (lead 1) was left out: it duplicates the target."
+
+
 def test_a_column_of_text_is_left_out_and_named(cli, weather, tmp_path):
     weather.assign(observer=np.resize(["Ann", "Bo"], len(weather))).to_csv(tmp_path / "in.csv")
     flags = "--target", "RAIN", "--likelihood", "gaussian", "--restarts", 2, "--out", tmp_path / "run.nc"

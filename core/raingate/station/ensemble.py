@@ -25,16 +25,14 @@ _LEVELS, _LEVEL_RATIO = 8, 2.5
 _HOPELESS = 0.005  # the path ends at a level with less chance than this of being as good as the best
 _OVERFITTED = 0.05  # unless out-of-fold NLPD still exceeds training NLPD by this, when a stronger prior may yet help
 _NOISE = 25.0  # over the number of rows: how large that gap is in a small table even when all is well
-_BY_HEART = (
-    0.4  # with a gap this large the spread has collapsed, which drowns any prior, so the next level starts afresh
-)
+_BY_HEART = 0.4  # at this gap the spread has collapsed, which drowns any prior, so the next level starts afresh
 _PAPER_STRENGTH = 10.0  # the strength at which the Laplace prior has exactly the paper's weight
 _SPREAD_DECAY = 5.0  # a spread is harder to learn than a location, so its weights decay faster
 # The first round has no weights to set an L1 rate from. This much for each predictor is weak, yet it stops a
 # network from learning a small table by heart, from which no later prior recovers it.
 _FIRST_RATE, _MOST_FIRST_RATE = 0.15, 3.0
 _MOST_ROUNDS = 6  # at one level
-_TOLERANCE = 3e-3  # a restart has settled when a round gains less than this, a row
+_TOLERANCE, _SETTLED = 3e-3, 15e-3  # a round's gain for each row: at which a restart moves on, and counts as settled
 _IDLE_GAIN = 0.002  # in log likelihood a row: an input that brings less in training may be cut
 _WILD = 25.0  # a row's out-of-fold loss grows only slowly beyond this, so that one wild value decides nothing
 _FROZEN = 1e12
@@ -143,7 +141,7 @@ class Ensemble:
         if not self.assessed:
             return False
         gains = state.gains if state.counters[2] else state.level_gains[state.kept_levels, np.arange(len(state.gains))]
-        return bool(np.median(gains) < 5 * _TOLERANCE)
+        return bool(np.median(gains) < _SETTLED)
 
     @property
     def assessed(self) -> bool:
@@ -198,6 +196,9 @@ class Ensemble:
         state.counters[1] += 1
         level, rounds, extensions = state.counters
         tolerance = _TOLERANCE * 0.1 ** min(extensions + (not self.calibrate), 4)
+        if self.calibrate and not extensions:
+            gap = self._unseen_losses(state.weights, 0.0).mean() - state.losses.mean()
+            tolerance = np.clip(gap / 10, tolerance, _SETTLED)  # an overfitted level is not worth polishing
         state.pending[:] = (state.gains > tolerance) & (rounds < self._most_rounds)
         if state.pending.any():
             return

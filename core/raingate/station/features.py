@@ -33,7 +33,8 @@ class Feature:
 
     @property
     def label(self) -> str:
-        detail = {"lag": f"lag {self.steps}", "mean": f"mean of {self.steps}"}.get(self.kind, self.kind)
+        offset = f"lag {self.steps}" if self.steps > 0 else f"lead {-self.steps}"
+        detail = {"lag": offset, "mean": f"mean of {self.steps}"}.get(self.kind, self.kind)
         return self.source if self.kind == "value" else f"{self.source} ({detail})"
 
 
@@ -81,7 +82,7 @@ def evaluate(features: Sequence[Feature], record: Record) -> Array:
         values = record.frame[find_column(record, feature.source)].to_numpy(np.float64)
         values = np.where(np.isfinite(values), values, np.nan)
         if feature.kind == "lag":
-            earlier = np.searchsorted(times, times - feature.steps)
+            earlier = np.searchsorted(times, times - feature.steps).clip(max=len(times) - 1)
             values = np.where(times[earlier] == times - feature.steps, values[earlier], np.nan)
         elif feature.kind == "mean":
             first = np.searchsorted(times, times - feature.steps + 1)

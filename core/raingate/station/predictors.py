@@ -59,7 +59,7 @@ def standardise(scalings: Sequence[Scaling], table: Array) -> Array:
     return scaled.T
 
 
-def _copies(values: Array, target: Array) -> bool:
+def copies(values: Array, target: Array) -> bool:
     """Whether a column is the target again, perhaps in another unit or on another scale."""
     both = pd.DataFrame({"values": values, "target": target}).dropna()
     both = both.iloc[:: len(both) // _SAMPLE + 1]
@@ -85,7 +85,7 @@ def choose_columns(record: Record, settings: StationSettings, fitting: Array) ->
             notes.append(f"{name} was left out: it is missing on {1 - len(present) / len(values):.0%} of fitting rows.")
         elif np.ptp(present) == 0:
             notes.append(f"{name} was left out: it is constant in the fitting period.")
-        elif not _copies(values, target):
+        elif not copies(values, target):
             kept.append(name)
         elif named:
             raise InputError(f"The predictor {name} duplicates the target {settings.target}. Leave it out.")

@@ -12,7 +12,7 @@ from raingate.runs.periods import split
 from raingate.station.features import Feature, cycles, evaluate, find_column
 from raingate.station.forms import LIKELIHOODS, Form, candidates, check_support, find_knee, find_resolution
 from raingate.station.network import Shape
-from raingate.station.predictors import LEAST_TURNS, Scaling, choose_columns, choose_features, standardise
+from raingate.station.predictors import LEAST_TURNS, Scaling, choose_columns, choose_features, copies, standardise
 from raingate.station.settings import StationSettings
 
 STACKED = "stacked"  # the likelihood setting that leaves the form to the data
@@ -75,9 +75,10 @@ class Problem:
         fitting &= ~np.isnan(table).any(axis=1)
         values, table = observed[fitting], table[fitting]
         _check_target(values, target, missing)
-        varies = np.ptp(table, axis=0) > 0
-        notes += [f"{f.label} was left out: it is constant on the fitted rows." for f in np.array(features)[~varies]]
-        features, table = list(np.array(features)[varies]), table[:, varies]
+        faults = [_fault(feature, column, values) for feature, column in zip(features, table.T, strict=True)]
+        notes += [f"{f.label} was left out: {fault}." for f, fault in zip(features, faults, strict=True) if fault]
+        sound = [number for number, fault in enumerate(faults) if not fault]
+        features, table = [features[number] for number in sound], table[:, sound]
         if not features:
             raise InputError(" ".join([f"There is nothing to predict {target} from.", *notes, "Add a predictor."]))
 
@@ -105,6 +106,13 @@ class Problem:
             resolution=resolution,
         )
         return cls(settings, tuple(features), scalings, forms, inputs, values, (*notes, *missing))
+
+
+def _fault(feature: Feature, column: Array, values: Array) -> str:
+    """A column that holds yesterday's target is sound, but its lead is the target itself."""
+    if np.ptp(column) == 0:
+        return "it is constant on the fitted rows"
+    return "it duplicates the target" if feature.steps and copies(column, values) else ""
 
 
 def _check_size(settings: StationSettings, rows: int, inputs: int, outputs: int) -> list[str]:

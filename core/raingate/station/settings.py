@@ -27,7 +27,9 @@ class StationSettings(Settings):
     season: bool | None = option(
         None, "Add the time of year, and of day, as predictors. Default: where the record covers two cycles."
     )
-    lags: tuple[int, ...] = option((), "Add each predictor as it was this many steps earlier.", metavar="1,2")
+    lags: tuple[int, ...] = option(
+        (), "Add each predictor as it was this many steps earlier. -1 is the next step.", metavar="1,2"
+    )
     rolling: tuple[int, ...] = option((), "Add each predictor's mean over this many steps.", metavar="3,30")
     target_lags: tuple[int, ...] = option(
         (), "Add the target as it was this many steps earlier, which makes the model a forecast.", metavar="1,2"
@@ -52,9 +54,9 @@ class StationSettings(Settings):
                 raise InputError(f"{name} must be from {low} to {high}, not {value}.")
         if self.restarts == 1 and self.uncertainty != "none":
             raise InputError("An ensemble needs at least 2 restarts. For one network, set uncertainty to 'none'.")
-        for name, low in (("lags", 1), ("rolling", 2), ("target_lags", 1)):
+        for name, low in (("lags", -MAX_STEPS_BACK), ("rolling", 2), ("target_lags", 1)):
             steps = getattr(self, name)
-            if len(steps) > MAX_OFFSETS or not all(low <= step <= MAX_STEPS_BACK for step in steps):
-                raise InputError(f"{name} takes up to {MAX_OFFSETS} numbers, each from {low} to {MAX_STEPS_BACK:,}.")
+            if len(steps) > MAX_OFFSETS or not all(step and low <= step <= MAX_STEPS_BACK for step in steps):
+                raise InputError(f"{name} takes up to {MAX_OFFSETS} numbers from {low:,} to {MAX_STEPS_BACK:,}, not 0.")
         if self.resolution is not None and not 0 <= self.resolution < float("inf"):
             raise InputError("The resolution must be zero or more.")

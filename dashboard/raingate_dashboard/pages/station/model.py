@@ -19,7 +19,7 @@ _FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0
 _UNCERTAINTY_TITLES = {"Ensemble (recommended)": "ensemble", "Ensemble, then MCMC": "mcmc", "One network": "none"}
 _STACKED = "Three forms that suit the target are trained, and weighed by how well they predict rows they have not seen."
 _STEPS = {
-    "lags": ("Lags", "Each predictor, this many steps earlier", (1, 2, 3, 7)),
+    "lags": ("Lags", "Each predictor, this many steps earlier. −1 is the next step", (-1, 1, 2, 3, 7)),
     "rolling": ("Rolling means", "Each predictor's mean over this many steps", (3, 7, 30, 90)),
     "target_lags": ("The target's own past", "This many steps earlier, which makes it a forecast", (1, 2, 3, 7)),
 }
@@ -79,7 +79,7 @@ class ModelForm(pn.viewable.Viewer):
         extras = [_labelled("Season", "The time of year, and of day", season)]
         for name, (title, about, usual) in _STEPS.items():
             chosen = list(getattr(settings, name))
-            options = {str(steps): steps for steps in sorted({*usual, *chosen})}
+            options = {text.number(steps): steps for steps in sorted({*usual, *chosen})}
             buttons = pmui.CheckButtonGroup(options=options, value=chosen, size="small", variant="outlined")
             extras.append(_labelled(title, about, self._bind(name, buttons)))
         lead = "Offer every predictor that will be known when you predict. Those that do not help are pruned."
