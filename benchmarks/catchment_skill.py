@@ -23,7 +23,16 @@ def fit_all(folder: Path, rows: list[list[object]]) -> Iterator[list[object]]:
     for baseline in pd.read_csv(shared_data() / "catchment_baseline.csv").itertuples():
         path = shared_data() / "catchments" / baseline.file
         options = ["--first-date", baseline.start, "--test-from", baseline.test_from, "--json"]
-        command = [sys.executable, "-m", "raingate_dashboard", "fit", path, *options, "--out", folder / f"{path.stem}.nc"]
+        command = [
+            sys.executable,
+            "-m",
+            "raingate_dashboard",
+            "fit",
+            path,
+            *options,
+            "--out",
+            folder / f"{path.stem}.nc",
+        ]
         fit = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         test = fit["test"]
         scores = [test["crps"] / baseline.crps, test["nse"], baseline.nse, test["coverage90"]]

@@ -27,7 +27,9 @@ def model_and_values(frame, count=3, **options):
 
 def plain_expert(model, row, k):
     """Each day's log density and CDF under one expert."""
-    own = {u.parameter.name: v for u, v in zip(model.unknowns, row, strict=True) if u.owner in ("", model.expert_owner(k))}
+    own = {
+        u.parameter.name: v for u, v in zip(model.unknowns, row, strict=True) if u.owner in ("", model.expert_owner(k))
+    }
     expert, observed = model.experts[k], model.forcing.flow
     flow = in_lanes(expert, [own[p.name] for p in expert.parameters], model.forcing.precip, model.forcing.pet)[0, :, 0]
     exponent = own.get("exponent", 0.0 if model.errors.name == "log" else 1.0)
@@ -102,7 +104,11 @@ def test_a_dry_day_under_autoregression_is_close_to_its_integral():
 @pytest.mark.parametrize(
     "options",
     [
-        {"experts": "gr4j,awbm", "gate": "season,rain15,storage,storage-change,flow,pet", "likelihood": "boxcox-fitted"},
+        {
+            "experts": "gr4j,awbm",
+            "gate": "season,rain15,storage,storage-change,flow,pet",
+            "likelihood": "boxcox-fitted",
+        },
         {"experts": "gr4j", "rain_error": "0.3"},
         {"experts": "topmodel", "snow": True, "likelihood": "heteroscedastic"},
     ],
@@ -114,7 +120,12 @@ def test_predictions_have_the_density_that_was_fitted(options):
 
 
 def test_held_out_days_touch_nothing():
-    options = {"experts": "gr4j,awbm", "gate": "rain15,storage,pet", "test_from": "2001-10-01", "likelihood": "two-stage"}
+    options = {
+        "experts": "gr4j,awbm",
+        "gate": "rain15,storage,pet",
+        "test_from": "2001-10-01",
+        "likelihood": "two-stage",
+    }
     changed = WHOLE.copy()
     changed.loc["2001-10-01":] *= 7
     (one, values), (other, _) = model_and_values(WHOLE, **options), model_and_values(changed, **options)

@@ -67,7 +67,9 @@ def test_impossible_priors_are_explained(priors, message):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.from_regex(r"(log)?(uniform|normal)?\(?[-0-9.e]{0,4},? ?[-0-9.e]{0,4}\)?", fullmatch=True) | st.text(max_size=12))
+@given(
+    st.from_regex(r"(log)?(uniform|normal)?\(?[-0-9.e]{0,4},? ?[-0-9.e]{0,4}\)?", fullmatch=True) | st.text(max_size=12)
+)
 def test_any_text_is_a_prior_or_a_message(text):
     try:
         prior = Prior.parse(text)

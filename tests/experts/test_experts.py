@@ -91,7 +91,9 @@ def melted(values, precip, temp):
 
 
 def test_snow_waits_and_melts_by_the_degree_day():
-    np.testing.assert_allclose(melted([0, 0, 3, 0], [20, 0, 0, 0, 4], [-5, -1, 2, 10, 10]), [0, 0, 6, 14, 4], atol=1e-12)
+    np.testing.assert_allclose(
+        melted([0, 0, 3, 0], [20, 0, 0, 0, 4], [-5, -1, 2, 10, 10]), [0, 0, 6, 14, 4], atol=1e-12
+    )
 
 
 def test_snow_conserves_water_in_every_band():

@@ -52,9 +52,17 @@ def test_converges_to_the_original_program(shared_data, case, tolerance):
     mean_index = (areas[1:] @ (limits[1:] + limits[:-1]) / 2) / areas.sum()
     errors = []
     for hours in (24, 6, 1):
-        rain, pet, theirs = (s.to_numpy().reshape(-1, hours).sum(axis=1) for s in (output.p, output.ep, output.q_sub + output.qof))
+        rain, pet, theirs = (
+            s.to_numpy().reshape(-1, hours).sum(axis=1) for s in (output.p, output.ep, output.q_sub + output.qof)
+        )
         expert = topmodel(np.column_stack([limits, weights]).ravel().tolist(), 1000 * p["q0"] * hours, 1000 * p["sr0"])
-        values = [1000 * p["szm"], 1000 * np.exp(p["ln_t0"] - mean_index) * hours, 1000 * p["srmax"], p["td"] / 1000 / hours, 0]
+        values = [
+            1000 * p["szm"],
+            1000 * np.exp(p["ln_t0"] - mean_index) * hours,
+            1000 * p["srmax"],
+            p["td"] / 1000 / hours,
+            0,
+        ]
         errors.append(abs(in_lanes(expert, values, rain, pet)[0, :, 0] - theirs).sum() / theirs.sum())
     assert errors[0] > errors[1] > errors[2]
     assert errors[2] < tolerance

@@ -65,7 +65,9 @@ def test_a_second_process_compiles_nothing():
 
 def test_parallel_map_keeps_order_nests_and_raises():
     with limit_threads(4):
-        assert parallel_map(lambda n: sum(parallel_map(abs, range(n))), range(30)) == [n * (n - 1) // 2 for n in range(30)]
+        assert parallel_map(lambda n: sum(parallel_map(abs, range(n))), range(30)) == [
+            n * (n - 1) // 2 for n in range(30)
+        ]
         with pytest.raises(ZeroDivisionError):
             parallel_map(lambda n: 1 / n, range(-5, 5))
 

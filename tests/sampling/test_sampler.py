@@ -28,7 +28,9 @@ class Known:
         def log_likelihood(points):
             return self.log_density(WIDTH * points) + self.dimension * np.log(WIDTH) - log_prior(points) + LOG_EVIDENCE
 
-        return Target(self.dimension, log_likelihood, symmetries or Symmetries.none(self.dimension), lambda x: WIDTH * x)
+        return Target(
+            self.dimension, log_likelihood, symmetries or Symmetries.none(self.dimension), lambda x: WIDTH * x
+        )
 
 
 def straightened(x):
@@ -67,7 +69,9 @@ def finished(target, method="adaptive", seed=1, budget=400_000):
 
 def worst_error(known, sampler):
     """In Monte Carlo standard errors."""
-    return max(abs(check.mean()) / array_stats.mcse(check * 1.0, method="mean") for check in known.checks(sampler.draws()))
+    return max(
+        abs(check.mean()) / array_stats.mcse(check * 1.0, method="mean") for check in known.checks(sampler.draws())
+    )
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -26,7 +26,7 @@ class _Scorer(Wiring):
         flow, program, count = model.forcing.flow[: self.days], self.program, common([len(model.experts)])
         state = np.select([np.isnan(flow), flow == 0], [em.MISSING, em.DRY], em.MEASURED)
         transformed = box_cox(flow, typical_exponent(model), model.offset)
-        seen = common(np.column_stack([state, transformed, np.log(flow + model.offset)]))
+        self.seen = seen = common(np.column_stack([state, transformed, np.log(flow + model.offset)]))
         # Each stage writes over its input, which keeps the work in the processor's cache.
         densities, scores = self.location, varied_stack(len(model.experts), self.days if model.correlated else 0)
         for k, p in enumerate(self.error_parameters):

@@ -1,5 +1,6 @@
 """The choices in a catchment fit."""
 
+import re
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -24,6 +25,8 @@ SAMPLERS = {
 
 @dataclass(frozen=True, kw_only=True)
 class CatchmentSettings(Settings):
+    """The choices in a catchment fit."""
+
     kind: ClassVar[str] = "catchment"
 
     experts: tuple[str, ...] = option(
@@ -66,6 +69,8 @@ class CatchmentSettings(Settings):
             raise InputError(f"The gate takes up to {MAX_PREDICTORS} predictors, each named once.")
         if self.hierarchy and len(self.experts) < 3:
             raise InputError("A hierarchy needs three or four experts.")
+        if not re.fullmatch(r"none|infer|\d*\.?\d+", self.rain_error):
+            raise InputError(f"The rain error is none, infer, or a spread such as 0.3: not {self.rain_error!r}.")
         if self.warm_up < 0:
             raise InputError("The warm-up cannot be negative.")
         if self.offset is not None and not 0 < self.offset < 1e4:

@@ -10,14 +10,12 @@ from raingate.experts.gr4j_plus import GR4J_PLUS
 from raingate.experts.simple_awbm import SIMPLE_AWBM
 from raingate.experts.topmodel import topmodel
 
-EXPERTS = {
-    expert.name: expert for expert in (GR4J_PLUS, GR4J, awbm(3), SIMPLE_AWBM, topmodel(), awbm(1), awbm(2), awbm(4))
-}
-_BUILT_IN = frozenset(EXPERTS)
+BUILT_IN = (GR4J_PLUS, GR4J, awbm(3), SIMPLE_AWBM, topmodel(), awbm(1), awbm(2), awbm(4))
+EXPERTS = {expert.name: expert for expert in BUILT_IN}
 
 
 def register(expert: Expert) -> None:
     """Make your own expert available by name, in this process."""
-    if expert.name in _BUILT_IN or not re.fullmatch(r"[a-z][a-z0-9_-]*", expert.name):
+    if EXPERTS.get(expert.name) in BUILT_IN or not re.fullmatch(r"[a-z][a-z0-9_-]*", expert.name):
         raise InputError(f"Give the expert a new name, in lower-case letters, digits and hyphens: not {expert.name!r}.")
     EXPERTS[expert.name] = expert

@@ -84,11 +84,12 @@ class Comparison:
         return self._combined("stacking_weight")
 
     def combined_scores(self) -> dict[str, dict[str, float]]:
-        """Held-out scores of the averaged and the stacked prediction, if anything was held out."""
-        if not next(iter(self.runs.values())).test_scores:
+        """Held-out scores of the averaged and the stacked prediction, and of any baselines."""
+        first = next(iter(self.runs.values()))
+        if not first.test_scores:
             return {}
-        ways = {"Model averaging": self.averaged} if self.likelihood_weight else {}
-        return {name: way().during(HELD_OUT).scores() for name, way in (ways | {"Stacking": self.stacked}).items()}
+        ways = ({"Model averaging": self.averaged} if self.likelihood_weight else {}) | {"Stacking": self.stacked}
+        return {name: way().during(HELD_OUT).scores() for name, way in ways.items()} | first.baseline_scores
 
     def notes(self) -> list[str]:
         notes = [

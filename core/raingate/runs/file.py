@@ -1,5 +1,6 @@
 """The run file: one NetCDF file that ArviZ opens. Checkpoints share its layout."""
 
+import io
 import json
 import os
 import secrets
@@ -9,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import h5netcdf
 import h5py
 import xarray as xr
 
@@ -75,8 +77,18 @@ def write(path: Path, content: str, record: Record, settings: Settings, seconds:
         "seconds": seconds,
         "versions": json.dumps({"raingate": __version__} | {name: version(name) for name in ("numpy", "numba")}),
     }
-    tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=attributes), "record": record.to_dataset(), **groups})
-    write_atomically(path, tree.to_netcdf(engine="h5netcdf"))
+    buffer = io.BytesIO()
+    with h5netcdf.File(buffer, "w") as file:  # `to_netcdf` would ask Dask for a lock, which fails on a cluster
+        for name, group in {"": xr.Dataset(attrs=attributes), "record": record.to_dataset(), **groups}.items():
+            # HDF5 then checks each array as it is read, so damage cannot pass for data.
+            checked = {key: {"fletcher32": True} for key, array in group.data_vars.items() if _is_numbers(array)}
+            store = xr.backends.H5NetCDFStore(file.create_group(name) if name else file, mode="w")
+            group.dump_to_store(store, encoding=checked)
+    write_atomically(path, buffer.getbuffer())
+
+
+def _is_numbers(array: xr.DataArray) -> bool:
+    return array.dtype.kind in "fiu" and array.ndim > 0 and array.size > 0
 
 
 @contextmanager

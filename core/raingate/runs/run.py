@@ -16,6 +16,8 @@ from raingate.runs.settings import Settings
 
 
 class Run(ABC):
+    """A finished fit, of a catchment or a station."""
+
     record: Record
     settings: Settings
     converged: bool
@@ -57,6 +59,11 @@ class Run(ABC):
         """Scores on the held-out period, if it has observations."""
         held_out = self.prediction.during(HELD_OUT)
         return held_out.scores() if np.isfinite(held_out.observed).any() else None
+
+    @cached_property
+    def baseline_scores(self) -> dict[str, dict[str, float]]:
+        """Held-out scores of simple reference models, by name."""
+        return {}
 
     def summary(self) -> dict[str, Any]:
         """What ``raingate fit --json`` prints."""

@@ -45,6 +45,14 @@ def quick_rhat(draws: Array) -> float:
     return float(np.sqrt((half - 1) / half + halves.mean(axis=1).var(axis=0, ddof=1) / within).max())
 
 
+def quick_worth(history: Array) -> float:
+    """Roughly how many independent draws (draws, chains, parameters) are worth, from their lag-one correlation."""
+    centred = history - history.mean(axis=(0, 1))
+    lagged, spread = (centred[1:] * centred[:-1]).sum(axis=(0, 1)), np.square(centred).sum(axis=(0, 1))
+    memory = np.median(lagged / (spread + 1e-300))
+    return float(history.shape[0] * history.shape[1] * (1 - memory) / (1 + memory))
+
+
 def autocorrelation(draws: Array, lags: int) -> Array:
     """(lags + 1, parameters), about the mean of all chains."""
     centred = draws - draws.mean(axis=(0, 1))

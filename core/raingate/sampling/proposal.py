@@ -12,6 +12,7 @@ from raingate.numerics.threads import parallel_map
 from raingate.sampling.student_mixture import StudentMixture
 
 _MOST_POINTS, _MOST_BENDING = 4000, 16
+_PATCHED_SHARE = 0.06
 _REACH = 3.5  # standard deviations, beyond which the map stops bending
 
 
@@ -95,6 +96,14 @@ class Proposal:
         most = max(worth for _, worth in samples)
         parts = parallel_map(lambda job: StudentMixture.fit(*job), jobs)
         return cls(straightening, StudentMixture.join(parts, [max(worth, most / 9) for _, worth in samples]))
+
+    def patched(self, points: Array, log_posterior: Array, worth: float, rng: np.random.Generator) -> Self:
+        """With more components where the posterior most outweighs this proposal, which is where chains stick."""
+        every = 1 + len(points) // (4 * _MOST_POINTS)
+        points, log_posterior = points[::every], log_posterior[::every]
+        worst = np.argsort(self.log_density(points) - log_posterior)[: round(_PATCHED_SHARE * len(points))]
+        patch = StudentMixture.fit(self.straightening.forward(points[worst]), _PATCHED_SHARE * worth, rng)
+        return type(self)(self.straightening, StudentMixture.join([self.mixture, patch], [0.75, 0.25]))
 
     def log_density(self, points: Array) -> Array:
         return self.mixture.log_density(self.straightening.forward(points)) + self.straightening.log_jacobian

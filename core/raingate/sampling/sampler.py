@@ -8,16 +8,17 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
 from raingate.sampling import evidence
 from raingate.sampling.chains import BLOCK, CHAINS, Chains
-from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_rhat
+from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_rhat, quick_worth
 from raingate.sampling.moves import Tuning
 from raingate.sampling.proposal import Proposal
 from raingate.sampling.state import pack, pack_all, unpack, unpack_all
-from raingate.sampling.target import Target
+from raingate.sampling.target import Target, log_prior
 from raingate.sampling.tempering import Population, cool
 
 AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
 _FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
 _SETTLING, _ENOUGH = 8, 40_000  # stages; evaluations
+_PATCH_FROM = 16 * BLOCK  # sweeps: earlier, there are too few draws to tell where the proposal is thin
 _WARM_UP, _CHAINS, _REFIT, _EVIDENCE = range(4)  # random streams
 
 
@@ -157,14 +158,15 @@ class Sampler:
         best = max(population.log_evidence for population in self.populations)
         rivals = [p for p in self.populations if p.log_evidence > best - 15]
         points = np.vstack([self.target.symmetries.fold(p.points, self.chains.anchor) for p in rivals])
-        samples = [(points, len(points) / 8)]
-        if len(kept):
-            centred = kept - kept.mean(axis=(0, 1))
-            lagged, spread = (centred[1:] * centred[:-1]).sum(axis=(0, 1)), np.square(centred).sum(axis=(0, 1))
-            memory = np.median(lagged / (spread + 1e-300))
-            draws = kept.transpose(1, 0, 2).reshape(-1, self.target.dimension)
-            samples.append((draws, max(len(draws) * (1 - memory) / (1 + memory), CHAINS)))
-        self.proposal = Proposal.fit(samples, rng)
+        populations = points, len(points) / 8
+        if not len(kept):
+            self.proposal = Proposal.fit([populations], rng)
+        else:
+            states = self.chains.kept.transpose(1, 0, 2).reshape(-1, self.target.dimension + 1)
+            draws, worth = states[:, :-1], max(quick_worth(kept), CHAINS)
+            self.proposal = Proposal.fit([populations, (draws, worth)], rng)
+            if self.chains.sweeps > _PATCH_FROM:
+                self.proposal = self.proposal.patched(draws, states[:, -1] + log_prior(draws), worth, rng)
         self.chains.spare_jumps = self.chains.spare_jumps[:0]
 
     def _review(self) -> None:
@@ -176,7 +178,7 @@ class Sampler:
         warm_up = self.evaluations - self.chains.evaluations
         # Draws are cheap once the warm-up is paid for, and rare modes take time to show.
         long_enough = sweeps >= self.plan.fewest_sweeps and self.chains.evaluations >= min(warm_up / 2, _ENOUGH)
-        promising = long_enough and self.plan.rhat < MOST_RHAT - 0.001
+        promising = long_enough and self.plan.rhat < MOST_RHAT + 0.003
         self.plan.finished = spent or (promising and self.converged)
         doubted = not self.plan.finished and self.agreeing < 2 and sweeps > 2 * _FIRST_REVIEW
         if doubted and 2 * warm_up < self.plan.budget:

@@ -26,6 +26,15 @@ fit_options = with_options(
 )
 read_options = with_options("reading", {"Reading files": ReadOptions})
 
+_SCORES = {
+    "crps": "CRPS",
+    "nlpd": "NLPD",
+    "coverage90": "90% coverage",
+    "nse": "NSE",
+    "kge": "KGE",
+    "volume_bias": "bias",
+}
+
 
 @fit_options
 @read_options
@@ -57,6 +66,8 @@ def command(
     checkpoint = out.with_name(out.name + ".checkpoint")
     run = finish(Fit.resumed(record, settings, checkpoint))
     run.save(out)
+    for note in getattr(run, "notes", ()):
+        print(note, file=sys.stderr)
     checkpoint.unlink(missing_ok=True)
     if as_json:
         print_json(run.summary())
@@ -99,4 +110,5 @@ def _describe(run: "Run") -> None:
             print("Width of the 90% band: " + ", ".join(f"{part} {share:.0%}" for part, share in shares.items()))
     if run.test_scores:
         print(f"\nHeld out from {run.settings.test_from}:")
-        print_table(["score", "value"], run.test_scores.items())
+        rows = {"This model": run.test_scores} | run.baseline_scores
+        print_table(["", *_SCORES.values()], ([name, *map(scores.get, _SCORES)] for name, scores in rows.items()))

@@ -1,0 +1,88 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from arviz_stats.base import array_stats
+from catchment_tools import catchment, record_of
+
+import raingate
+from raingate import InputError
+from raingate.runs import file
+
+STORED = Path(__file__).parent / "stored"
+ODD_NAME = "<b>=dam/level µ</b>"
+
+
+@pytest.fixture(scope="module")
+def run():
+    frame = catchment(years=3).frame
+    frame[ODD_NAME] = np.sin(np.arange(len(frame)) / 40)
+    options = {"gate": [ODD_NAME, "storage"], "likelihood": "two-stage", "priors": {"bfi": 0.6}, "budget": 1000}
+    return raingate.fit(record_of(frame), experts="simple-awbm,awbm1", autocorrelation="none", **options)
+
+
+@pytest.fixture
+def saved(run, tmp_path):
+    run.save(tmp_path / "run.nc")
+    return tmp_path / "run.nc"
+
+
+def test_a_run_comes_back_whole(run, saved):
+    loaded = raingate.load(saved)
+    assert json.dumps(loaded.summary()) == json.dumps(run.summary())
+    pd.testing.assert_frame_equal(
+        loaded.prediction.to_frame(3), run.prediction.to_frame(3), check_freq=False, check_index_type=False
+    )
+    np.testing.assert_array_equal(raingate.fit(loaded.record, loaded.settings).draws, run.draws)
+
+
+def test_the_file_has_the_layout_that_arviz_reads(run, saved):
+    with xr.open_datatree(saved, engine="h5netcdf") as tree:
+        assert all(draws.dims == ("chain", "draw") for draws in tree["posterior"].values())
+        rhat = [array_stats.rhat(draws.to_numpy()) for draws in tree["posterior"].values()]
+    np.testing.assert_allclose(rhat, run.mixing.rhat)
+
+
+@pytest.mark.parametrize("kind", ["catchment", "station"])
+def test_runs_stored_in_format_1_still_open(kind):
+    run = raingate.load(STORED / f"{kind}-format-1.nc")
+    expected = json.loads((STORED / "expected.json").read_text())[kind]
+    assert run.test_scores == pytest.approx(expected["test"], rel=1e-3)
+    assert run.settings.to_dict().items() >= run.settings.from_dict(expected["settings"]).to_dict().items()
+
+
+def test_damaged_foreign_and_newer_files_get_a_message(saved, tmp_path, monkeypatch, run):
+    whole = saved.read_bytes()
+    xr.Dataset({"a": ("x", [1.0])}).to_netcdf(tmp_path / "foreign.nc", engine="h5netcdf")
+    for content in (b"", b"date,rain\n", whole[: len(whole) // 2], (tmp_path / "foreign.nc").read_bytes()):
+        saved.write_bytes(content)
+        with pytest.raises(InputError, match="not a Raingate run file"):
+            raingate.load(saved)
+    with monkeypatch.context() as patch:
+        patch.setattr(file, "FORMAT_VERSION", 99)
+        run.save(saved)
+    with pytest.raises(InputError, match="newer Raingate"):
+        raingate.load(saved)
+
+
+def test_a_flipped_bit_in_the_numbers_is_caught(run, saved):
+    content = bytearray(saved.read_bytes())
+    content[content.index(run.draws[0, :4, 0].tobytes()) + 5] ^= 1
+    saved.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        raingate.load(saved)
+
+
+def test_a_full_disk_leaves_the_old_file_whole(run, saved, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(file.os, "fsync", fail)
+    with pytest.raises(InputError, match="No space left"):
+        run.save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
