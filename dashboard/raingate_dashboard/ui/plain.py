@@ -36,9 +36,9 @@ def example_notice(run: Run, settings: LossSettings) -> str:
 def provenance(run: Run) -> list[str]:
     """Where the data came from, and which of them the model saw."""
     prediction, sentences = run.prediction, []
-    for period, verb in ((FITTING, "learnt from"), (HELD_OUT, "was then tested on")):
+    for period, start in ((FITTING, "The model was fitted to"), (HELD_OUT, "It was then tested on")):
         if len(rows := prediction.index[prediction.period == period]):
             kind = "rows" if rows.dtype.kind == "i" else "the record from"
-            sentences.append(f"The model {verb} {kind} {row_label(rows, 0)} to {row_label(rows, -1)}.")
+            sentences.append(f"{start} {kind} {row_label(rows, 0)} to {row_label(rows, -1)}.")
     credit = run.record.credit.rstrip(".")
     return [" ".join(sentences), *([f"Data: {credit}."] if credit else [])]

@@ -12,7 +12,7 @@ from raingate.catchment.glue import Glue, glue
 from raingate.catchment.run import CatchmentRun
 from raingate.catchment.settings import MAX_GLUE_SAMPLES, GlueSettings
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.bands import opening_range
+from raingate_dashboard.plots.bands import log_floor, opening_range
 from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.plots.posterior import TRUE_VALUE
 from raingate_dashboard.plots.series import Series, time_figure
@@ -48,8 +48,9 @@ def glue_view(run: CatchmentRun, result: Glue) -> Any:
         hint = f"of {summary['period']} days; {text.number(summary[f'{method}_width90'])} mm/day wide on average"
         tiles.append(text.Tile(f"{name} 90% band holds", f"{summary[f'{method}_coverage90']:.0%}", hint))
     x_range = opening_range(bands.index, bands["period"].to_numpy())
-    plot = time_figure(bands.index, "Flow (mm/day)", 320, x_range)
-    series = Series(plot, bands.index, **dict(bands.drop(columns="period").items()))
+    plot = time_figure(bands.index, "Flow (mm/day)", 320, x_range, y_axis_type="log")
+    floor = log_floor(run.model.forcing.flow)
+    series = Series(plot, bands.index, floor=floor, **dict(bands.drop(columns="period").items()))
     series.band("bayes_q05", "bayes_q95", alpha=0.3)
     series.band("q05", "q95", _GLUE, 0.5)
     series.dots("observed")
