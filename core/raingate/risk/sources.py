@@ -82,7 +82,7 @@ def open_source(
     prediction = prediction if settings.start is None else prediction.since(settings.start)
     if not len(rows := np.flatnonzero(prediction.period != WARM_UP)):
         raise InputError("Every day of this record is needed to warm the model up.")
-    forecasts = not isinstance(model, Prediction) and getattr(model.settings, "target_lags", ())
+    forecasts = not isinstance(model, Prediction) and getattr(model.settings, "target_lags", False)
     notes = ("This model sees earlier observations, so each series is a run of forecasts that follow the record.",)
     return Source(
         prediction=prediction.take(rows),
