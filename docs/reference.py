@@ -59,7 +59,7 @@ def commands_page() -> list[str]:
             )
             panel = getattr(parameter, "rich_help_panel", None)
             if panel and first_seen.setdefault((panel, flag), name) != name:
-                repeated[first_seen[panel, flag]] = repeated.get(first_seen[panel, flag], []) + [f"`{flag}`"]
+                repeated.setdefault(first_seen[panel, flag], []).append(f"`{flag}`")
             else:
                 default = parameter.show_default if isinstance(parameter.show_default, str) else ""
                 rows.append((f"`{flag}`", (parameter.help or "") + (f" Default: {default}." if default else "")))

@@ -63,12 +63,15 @@ class Likelihood:
 
     def target(self, weight: float = 1.0) -> Target:
         """The posterior for a sampler, with the likelihood raised to the power ``weight``."""
-        prior = self.model.prior
+        model, prior = self.model, self.model.prior
+        # Left free, a gate soon hands every day to the expert that improves first, and the other never learns.
+        intercepts = np.array([u.owner.startswith("gate") and u.parameter.name == "intercept" for u in model.free])
         return Target(
             len(prior.free),
             lambda points: weight * self(prior.values(points)),
-            self.model.symmetries,
+            model.symmetries,
             lambda points: prior.values(points)[:, prior.free],
+            restraint=intercepts * weight * np.isfinite(model.forcing.flow[model.fitting]).sum(),
         )
 
     def daily(self, values: Array) -> Array:

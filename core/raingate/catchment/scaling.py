@@ -20,12 +20,12 @@ class Pilot:
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
-        self.target = self.likelihood.target()
+        self.target = self.likelihood.target(_POWER)
         self.populations: list[Population] = []
 
     @property
     def finished(self) -> bool:
-        return bool(self.populations) and all(population.power == _POWER for population in self.populations)
+        return bool(self.populations) and all(population.ready for population in self.populations)
 
     def step(self) -> None:
         def advance(number: int) -> Population:
@@ -33,7 +33,7 @@ class Pilot:
                 return Population.from_prior(self.target, _PARTICLES, np.random.default_rng(number))
             population = self.populations[number]
             rng = np.random.default_rng([number, 1 + population.stage])
-            return cool(population, self.target, rng, _POWER) if population.power < _POWER else population
+            return population if population.ready else cool(population, self.target, rng)
 
         self.populations = parallel_map(advance, range(2))
 
@@ -44,7 +44,7 @@ class Pilot:
         whole has variance d / 2b², where d counts the parameters that the data determine.
         """
         best = max(population.level for population in self.populations)
-        points = np.vstack([p.points for p in self.populations if p.level > best - 1 / _POWER])
+        points = np.vstack([p.points for p in self.populations if p.level > best - 1])
         model = self.likelihood.model
         seen = np.isfinite(model.forcing.flow[model.fitting])
         daily = self.likelihood.daily(model.prior.values(points))[:, seen]

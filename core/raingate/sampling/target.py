@@ -56,6 +56,11 @@ class Target:
     log_likelihood: Callable[[Array], Array]  # of (n, dimension) points; -inf where impossible, never NaN
     symmetries: Symmetries
     values: Callable[[Array], Array] = np.asarray  # points as users see them, which is where convergence is judged
+    restraint: Array | float = 0.0  # extra prior precision on each coordinate, which the warm-up lets go as it cools
+
+    def tension(self, points: Array) -> Array:
+        """How much the restraint lowers the log density."""
+        return 0.5 * (self.restraint * points * points).sum(axis=1)
 
     def within(self, anchor: Array, points: Array) -> Array:
         """The log likelihood, kept to the labelling nearest an anchor."""

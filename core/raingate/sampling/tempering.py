@@ -17,7 +17,7 @@ _ACCEPTANCE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """A sample from prior × likelihood^power. Each particle leaves `_TRAIL` points, from along its latest moves."""
+    """A sample from prior × likelihood^power × restraint^(1 - power). Each particle leaves `_TRAIL` points."""
 
     points: Array
     log_likelihood: Array
@@ -31,11 +31,12 @@ class Population:
 
     @classmethod
     def from_prior(cls, target: Target, size: int, rng: np.random.Generator) -> Self:
-        points = rng.standard_normal((size * _TRAIL, target.dimension))
+        spread = (1 + target.restraint * np.ones(target.dimension)) ** -0.5
+        points = spread * rng.standard_normal((size * _TRAIL, target.dimension))
         log_likelihood = target.log_likelihood(points)
         if not np.isfinite(log_likelihood).any():
             raise InputError("No parameters within the priors give the data a finite likelihood. Check the priors.")
-        return cls(points, log_likelihood, evaluations=len(points))
+        return cls(points, log_likelihood, log_evidence=float(np.log(spread).sum()), evaluations=len(points))
 
     @property
     def ready(self) -> bool:
@@ -50,9 +51,9 @@ class Population:
         return self.points[np.argmax(self.power * self.log_likelihood + log_prior(self.points))]
 
 
-def _largest_rise(log_likelihood: Array, limit: float) -> float:
+def _largest_rise(heights: Array, limit: float) -> float:
     """The rise in power, up to a limit, that keeps a set share of the effective sample size."""
-    below_best = log_likelihood[np.isfinite(log_likelihood)] - log_likelihood.max()
+    below_best = heights[np.isfinite(heights)] - heights.max()
 
     def is_gentle(rise: float) -> bool:
         weights = np.exp(rise * below_best)
@@ -78,13 +79,13 @@ def _leaps(archive: Array, count: int, scale: float, rng: np.random.Generator) -
     return lengths[:, None] * moving * (one - other) + 1e-8 * rng.standard_normal(shape)
 
 
-def cool(population: Population, target: Target, rng: np.random.Generator, final_power: float = 1.0) -> Population:
+def cool(population: Population, target: Target, rng: np.random.Generator) -> Population:
     """One stage: reweight to a higher power, resample, and move every member several times."""
     size = len(population.points) // _TRAIL
-    rise = _largest_rise(population.log_likelihood, final_power - population.power)
-    power = final_power if rise == final_power - population.power else population.power + rise
-    peak = population.log_likelihood.max()
-    weights = np.exp(rise * (population.log_likelihood - peak))
+    heights = population.log_likelihood + target.tension(population.points)
+    rise, peak = _largest_rise(heights, 1 - population.power), heights.max()
+    power = 1.0 if rise == 1 - population.power else population.power + rise
+    weights = np.exp(rise * (heights - peak))
     log_evidence = population.log_evidence + rise * peak + np.log(weights.mean())
     cumulative = np.cumsum(weights)
     kept = np.searchsorted(cumulative, (np.arange(len(weights)) + rng.random()) / len(weights) * cumulative[-1])
@@ -103,6 +104,7 @@ def cool(population: Population, target: Target, rng: np.random.Generator, final
         )
         proposed_likelihood = target.within(anchor, proposed)
         gain = power * (proposed_likelihood - log_likelihood) + log_prior(proposed) - log_prior(points) + hastings
+        gain -= (1 - power) * (target.tension(proposed) - target.tension(points))
         accepted = -rng.standard_exponential(size) < gain
         points[accepted], log_likelihood[accepted] = proposed[accepted], proposed_likelihood[accepted]
         tuning = float(np.exp(accepted.mean() - _ACCEPTANCE))
