@@ -196,10 +196,10 @@ class Form:
         return wet * (line - self.centre) / self.width, wet, wet * (math.log(self.width) - log_slope)
 
     def bounded(self, outputs: Array, widening: float = 0.0) -> Array:
-        """The outputs, changed in place: held within the form's limits, and then with each log spread widened."""
+        """The outputs, changed in place: with each log spread widened, and then held within the form's limits."""
         lowest = -_DEEPEST / self.width if math.isfinite(self.highest) else -math.inf
         outputs[self.locations] = outputs[self.locations].clip(lowest, self.highest)
-        outputs[self.spreads] = outputs[self.spreads].clip(max=math.log(self.widest)) + widening
+        outputs[self.spreads] = (outputs[self.spreads] + widening).clip(max=math.log(self.widest))
         return outputs
 
     def gate(self, outputs: Array) -> Array:
