@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import panel as pn
 import panel_material_ui as pmui
+from bokeh.models import NoOverlap
 
 from raingate.errors import InputError
 from raingate.prediction.timeline import Timeline
+from raingate.risk.results import Assessment
 from raingate.runs.run import Run
 from raingate.runs.trust import Trust, trust
 from raingate_dashboard.jobs.queue import shared_queue
@@ -23,8 +25,7 @@ from raingate_dashboard.ui.transfer import download
 
 _GONE = "This link no longer opens anything. It may have been withdrawn, or cut short. Ask the sender for a new one."
 _BAND_LEAD = (
-    "Nine in ten of the real values, the dots, should lie inside the pale band, and half inside the darker one. "
-    "Drag to move through time."
+    "Nine in ten of the real values, the dots, should lie inside the pale band, and half inside the darker one."
 )
 
 
@@ -44,22 +45,38 @@ def _open(token: str, settings: str) -> Shared:
     return Shared(job.about.name, run, trust(run), link.carried(settings))
 
 
+def _let_fingers_scroll(layout: Any) -> Any:
+    """A figure whose drag tool is on takes the swipes that were meant for the page."""
+    for pane in layout.select(pn.pane.Bokeh):
+        pane.object.toolbar.update(active_drag=None, active_scroll=None)
+    return layout
+
+
 def _bands(bands: Bands) -> Any:
     prediction = bands.prediction
-    series = band_figures(bands, opening_range(prediction.index, prediction.period, 180), 280)["linear"]
-    return card("The model beside what happened", text.key(BAND_KEY), series.figure, lead=_BAND_LEAD)
+    series = band_figures(bands, opening_range(prediction.index, prediction.period), 280)["linear"]
+    series.figure.xaxis.major_label_policy = NoOverlap(min_distance=12)
+    return _let_fingers_scroll(
+        card("The model beside what happened", text.key(BAND_KEY), series.figure, lead=_BAND_LEAD)
+    )
 
 
 def _draw(shared: Shared) -> Any:
     run, assessor, losses = shared.run, None, []
     verdict = text.Text(plain.trust_notice(shared.trust))
+
+    def finished(assessment: Assessment) -> None:
+        verdict.show(plain.trust_notice(shared.trust.given(assessment)))
+        _let_fingers_scroll(results.figures)
+
     if Timeline.of(run.prediction.index).dated:
-        assessor = Assessor(run, (), shared.options, lambda a: verdict.show(plain.trust_notice(shared.trust.given(a))))
+        assessor = Assessor(run, (), shared.options, finished)
         harm, cost, _ = assessor.controls.cards()
         invitation = text.heading("Try your own figures", "The answers change for you alone. Nothing is saved.")
         controls = grid(harm, cost, least=300)
         results = assessor.results
-        losses = [assessor.example, results.headline, invitation, controls, results.figures, assessor.alternatives]
+        losses = [assessor.example, results.headline, invitation, controls, assessor.reply]
+        losses += [results.figures, assessor.alternatives]
 
     def make_report() -> bytes:
         return report(run, title=shared.name, **assessor.report_arguments() if assessor else {}).encode()

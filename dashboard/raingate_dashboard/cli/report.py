@@ -36,7 +36,9 @@ def command(
 ) -> None:
     """Write one self-contained HTML report. FILE, --rain-scale or --pet-scale adds a scenario."""
     from raingate.runs.file import check_writable
+    from raingate_dashboard.jobs.store import unused_name
     from raingate_dashboard.report import report
+    from raingate_dashboard.report.findings import THIS_RUN
 
     inputs = (run_file, rain, damage_table, *(compare or ()), *(files or ()), *(historical or ()))
     check_writable(out, [path for path in inputs if path])
@@ -47,7 +49,10 @@ def command(
     run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
     alternatives = read_alternatives(option, rain_run or run, reading)
     record, scenario = new_inputs(run, files, historical, reading if files or not alternatives else {})
-    others = {str(path): raingate.load(path) for path in compare or () if path.resolve() != run_file.resolve()}
+    others: dict[str, Any] = {}
+    for path in compare or ():
+        if path.resolve() != run_file.resolve():  # named without its folder, since a report is passed on
+            others[unused_name(path.stem, {THIS_RUN, *others})] = raingate.load(path)
     with progress_bar("Writing the report"):
         report(
             run,

@@ -40,7 +40,13 @@ def skill_by_catchment(
     dots.nonselection_glyph = None
     tips = [("Catchment", "@catchment"), ("Model", "@model"), (label, "@score{0.000}")]
     plot.add_tools(HoverTool(tooltips=tips, visible=False, limit=3), TapTool(visible=False))
-    source.selected.on_change("indices", lambda _, __, new: new and picked(rows.index[new[0]]))
+
+    def clicked(attribute: str, old: list[int], new: list[int]) -> None:
+        if len(new):
+            source.selected.indices = []  # so that the same dot can be clicked again
+            picked(rows.index[new[0]])
+
+    source.selected.on_change("indices", clicked)
     return plot
 
 

@@ -45,7 +45,7 @@ def report(
     findings.checks(document, run)
     provenance.methods(document, run)
     provenance.data(document, run)
-    provenance.repeat(document, run, losses and losses.settings, chained=rain is not None)
+    provenance.repeat(document, run, losses.settings if losses else None, chained=rain is not None)
     html = document.html(first=trust_notice(trust(run).given(losses)))
     if out is not None:
         write_atomically(Path(out), html.encode())

@@ -53,7 +53,7 @@ def risk(
     if not asked and not Timeline.of(run.prediction.index).dated:
         return None
     try:
-        chosen = (suggested_options(run) | {"currency": "$"} if example else {}) | dict(given)
+        chosen: dict[str, Any] = (suggested_options(run) | {"currency": "$"} if example else {}) | dict(given)
         a, table = compare_options(run, options, rain=rain, **chosen)
     except InputError as error:
         if asked:
@@ -122,7 +122,8 @@ def scenario(
     pieces: list[str] = [text.paragraph(f"The same model under {weather}{f', with {scaled}' if scaled else ''}.")]
     if isinstance(run, StationRun):
         means = (
-            f"{text.number(np.nanmean(bands.prediction.mean()))} {run.prediction.unit}" for bands in (after, before)
+            f"{text.number(float(np.nanmean(bands.prediction.mean())))} {run.prediction.unit}"
+            for bands in (after, before)
         )
         pieces.append(text.paragraph("The mean prediction is {}, against {} on the run's own record.".format(*means)))
         pieces += map(text.note, run.notes_on(record, **changes) if record else ())

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from raingate.catchment import criticism
+from raingate.catchment import criticism, gate
 from raingate.catchment.run import CatchmentRun
 from raingate.data.checks import checks
 from raingate.data.options import ROLES
 from raingate.data.record import Record
+from raingate.experts import snow
 from raingate.options import Options
 from raingate.risk.settings import LossSettings
 from raingate.runs.periods import row_label
@@ -49,8 +50,11 @@ def flags(options: Options) -> str:
 def methods(document: Document, run: Run) -> None:
     pieces = [text.paragraph(" ".join(run.methods())), text.paragraph(run.verdict)]
     if isinstance(run, CatchmentRun):
-        parts = [*dict.fromkeys(run.model.experts), run.model.errors]
-        pieces += [text.formulas([f"{part.title}:", *part.equations]) for part in parts if part.equations]
+        parts = {expert.title: expert.equations for expert in run.model.experts}
+        parts |= {"Snow": snow.EQUATIONS} if run.settings.snow else {}
+        parts |= {"Gate": gate.EQUATIONS} if len(run.model.experts) > 1 else {}
+        parts[f"{run.model.errors.title} errors"] = run.model.errors.equations
+        pieces += [text.formulas([f"{title}:", *lines]) for title, lines in parts.items() if lines]
         pieces += map(text.paragraph, criticism.findings(run))
         pieces.append(Markup("<div class='parameters'>{}</div>").format(parameter_table(run)))
     document.section("Methods", *pieces)

@@ -4,6 +4,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,7 @@ from raingate.data.reading import DEMO_PREFIX
 from raingate.data.sources import Upload, load
 from raingate.errors import InputError, choose
 from raingate.experts.expert import Expert
-from raingate.experts.table import EXPERTS
+from raingate.experts.table import BUILT_IN, EXPERTS
 from raingate.runs.batch import workers as pools
 from raingate.runs.batch.ledger import LEDGER, Entry, Ledger, checksum
 from raingate.runs.batch.task import FIGURES, SCORES, WAITING, Task
@@ -26,8 +27,8 @@ from raingate.runs.file import check_writable, make_folder
 from raingate.runs.settings import Settings, make_settings
 
 SUMMARY, DEFAULT_MODEL, MAX_FITS = "summary.csv", "default", 200_000
-COLUMNS = ("file", "catchment", "model", "status", "converged", *SCORES, *FIGURES, "seconds", "reused", "run")
-COLUMNS += ("title", "test_from", "problem", "warnings")
+COLUMNS = ["file", "catchment", "model", "status", "converged", *SCORES, *FIGURES, "seconds", "reused", "run"]
+COLUMNS += ["title", "test_from", "problem", "warnings"]
 _SECONDS_BETWEEN_SUMMARIES = 10
 
 Location = str | PathLike[str]
@@ -90,7 +91,8 @@ def batch(
                 row |= result.row
                 progress(done := done + 1, len(rows))
                 if time.monotonic() - written > _SECONDS_BETWEEN_SUMMARIES:
-                    summarise()
+                    with suppress(InputError):  # Windows locks a file that is open in a spreadsheet
+                        summarise()
                     written = time.monotonic()
         finally:
             table = summarise()
@@ -151,7 +153,7 @@ def _check_size(fits: int, workers: int | None, scheduler: str | None) -> None:
 def _own_experts(settings: Settings) -> tuple[Expert, ...]:
     """Those that the user registered. Their code may have changed, so their fits are never reused."""
     experts = (choose(EXPERTS, name, "expert") for name in getattr(settings, "experts", ()))
-    return tuple(expert for expert in experts if not expert.simulate.__module__.startswith("raingate."))
+    return tuple(expert for expert in experts if expert not in BUILT_IN)
 
 
 def _data(source: str) -> list[Upload] | str:

@@ -1,11 +1,11 @@
 """Where a batch's fits run: in this process, on this computer's cores, or on a Dask cluster."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import loky
 
@@ -13,9 +13,10 @@ from raingate.errors import InputError
 from raingate.numerics.threads import thread_count
 from raingate.runs.batch.task import Result, Task, failure, perform
 
+T = TypeVar("T")
+
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 10
-ATTEMPTS = 3  # at a fit whose local worker dies. Dask counts its own.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
@@ -57,44 +58,42 @@ def cluster(address: str) -> Iterator[Workers]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}. Write it as in tcp://HOST:8786.") from error
 
-    def check_scheduler() -> None:
-        if client.status != "running":
-            raise InputError("The scheduler went away. Finished runs are kept: run the batch again to carry on.")
-
-    def submit(task: Task) -> Future[Result]:
-        check_scheduler()
-        return executor.submit(perform, task)
-
-    def room() -> int:
-        check_scheduler()
-        return 2 * max(1, sum(client.nthreads().values()))
+    def ask(question: Callable[[], T]) -> T:
+        try:
+            return question()
+        except Exception as error:  # a lost connection is reported through several exception types
+            raise InputError("The scheduler went away. Finished runs are kept: run the batch again.") from error
 
     with client:
         executor = client.get_executor(pure=False)
-        yield Workers(submit, room)
+        yield Workers(
+            lambda task: ask(partial(executor.submit, perform, task)),
+            lambda: 2 * max(1, ask(lambda: sum(client.nthreads().values()))),
+        )
 
 
 def results(workers: Workers, tasks: Sequence[Callable[[], Task]]) -> Iterator[tuple[int, Result]]:
     """Each task's position and result, as they finish. A task is built, and its file read, only when its turn comes."""
-    waiting, attempts = deque(range(len(tasks))), Counter[int]()
+    waiting, suspects = deque(range(len(tasks))), set[int]()
     running: dict[Future[Result], int] = {}
     while waiting or running:
         room = workers.room()
-        while waiting and len(running) < room:
+        while waiting and len(running) < (1 if waiting[0] in suspects else room):
             position = waiting.popleft()
             try:
                 task = tasks[position]()
             except InputError as error:
                 yield position, failure(error)
             else:
-                attempts[position] += 1
                 running[workers.submit(task)] = position
         for future in wait(running, timeout=2, return_when=FIRST_COMPLETED).done:  # workers may join meanwhile
             position = running.pop(future)
             try:
                 result = future.result()
             except Exception as error:
-                if isinstance(error, BrokenExecutor) and attempts[position] < ATTEMPTS:
+                # A local worker's death ends every fit under way, so each is tried again, alone. Dask has its own way.
+                if isinstance(error, BrokenExecutor) and position not in suspects:
+                    suspects.add(position)
                     waiting.append(position)
                     continue
                 result = failure(f"The worker was lost, or could not start the fit ({type(error).__name__}).")

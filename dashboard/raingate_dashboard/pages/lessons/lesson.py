@@ -100,7 +100,7 @@ class FittedLesson(Lesson):
         self._start = button("Run the fits", self._press, icon="play_arrow")
         for control in self.controls.values():
             when = "value_throttled" if isinstance(control, pmui.FloatSlider) else "value"
-            control.param.watch(lambda _: self._trials and self._refresh(), when)
+            control.param.watch(lambda _: self._refresh() if self._trials else None, when)
 
     def make_controls(self) -> dict[str, Any]:
         return {"seed": pmui.IntInput(label="Seed", value=0, start=0, end=MAX_SEED, step=1, size="small", width=110)}

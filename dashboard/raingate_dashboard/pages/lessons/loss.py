@@ -13,7 +13,8 @@ from raingate_dashboard.plots.risk import EventSeries, LossHistogram
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid, stack
 
-_DAMAGE = {"window": 3, "fixed": 10_000, "rate": 1000, "currency": "$", "series": 5000}
+_FIT = "Cascades rain"
+_DAMAGE: dict[str, Any] = {"window": 3, "fixed": 10_000, "rate": 1000, "currency": "$", "series": 5000}
 
 
 def _record() -> Record:
@@ -56,12 +57,12 @@ class Loss(FittedLesson):
     @staticmethod
     def trials(values: Values) -> dict[str, Trial]:
         network = {"likelihood": "bernoulli-gamma", "restarts": 3, "hidden_units": 4, "seed": values["seed"]}
-        return {"Cascades rain": Trial(_record, StationSettings(target="precip", **network))}
+        return {_FIT: Trial(_record, StationSettings(target="precip", lags=(-1,), **network))}
 
     @staticmethod
     def work(values: Values, jobs: dict[str, Job]) -> tuple[str, Assessment]:
         runs = runs_of(jobs)
-        return doubts(runs), loss(*runs.values(), threshold=values["threshold"], seed=values["seed"], **_DAMAGE)
+        return doubts(runs), loss(runs[_FIT], threshold=values["threshold"], seed=values["seed"], **_DAMAGE)
 
     def draw(self, found: tuple[str, Assessment]) -> Any:
         warning, a = found

@@ -78,7 +78,7 @@ class Stores(Lesson):
     )
 
     def make_controls(self) -> dict[str, Any]:
-        style = {"width": None, "sizing_mode": "stretch_width", "margin": (0, 6)}
+        style: dict[str, Any] = {"width": None, "sizing_mode": "stretch_width", "margin": (0, 6)}
         return {name: slider(*limits, **style) for name, limits in _SLIDERS.items()}
 
     @staticmethod

@@ -8,6 +8,7 @@ from raingate.data.sources import Upload
 from raingate.errors import InputError
 from raingate.risk.hazard import find_threshold
 from raingate.risk.results import Assessment
+from raingate.risk.wording import money
 from raingate.runs.run import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.risk.alternatives import Alternatives
@@ -31,8 +32,9 @@ class Assessor:
         self._finished = finished
         self.latest: Assessment | None = None
         self.run, self.controls, self.results = run, Controls(run, self._restart, stations), Results()
-        self._simulator = Simulator(run, self._show, self.results.fail)
+        self._simulator = Simulator(run, self._show, self._fail)
         self.alternatives, self.example = Alternatives(run, self._simulator), text.Text()
+        self.reply = text.Text()  # for a layout in which the results are out of sight of the controls
         self.controls.restore(start or {})
         self._restart()
 
@@ -53,13 +55,19 @@ class Assessor:
             request = self.controls.request()
         except InputError as error:
             self._simulator.cancel()
-            self.results.fail(str(error))
+            self._fail(str(error))
         else:
             if not self._simulator.is_ready_for(request):  # otherwise the first answer comes as soon as a notice would
                 self.results.wait("Preparing the simulation…")
             self._simulator.start(request)
 
+    def _fail(self, message: str) -> None:
+        self.results.fail(message)
+        self.reply.show(text.notice(message, "warning"))
+
     def _show(self, outcome: Outcome) -> None:
+        amount = money(outcome.assessment.expected_annual, outcome.assessment.settings.currency)
+        self.reply.show(text.notice(f"With these figures, the expected loss is {amount} a year."))
         self.controls.reflect(outcome)
         self.results.show(outcome)
         if outcome.first:

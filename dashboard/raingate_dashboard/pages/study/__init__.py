@@ -15,7 +15,7 @@ from raingate.data.demos import DEMOS
 from raingate.data.limits import MAX_BYTES
 from raingate.data.reading import DEMO_PREFIX
 from raingate.errors import InputError
-from raingate.experts.table import EXPERTS
+from raingate.experts.table import BUILT_IN
 from raingate.runs.batch.task import failure
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.study import sources
@@ -29,7 +29,7 @@ from raingate_dashboard.workspace import Workspace
 OWN = "My own runs"
 _FIELD = {"visual_size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
 _LEAD = (
-    "Each file is one catchment, and each model is fitted to all of them. For hundreds, use the command raingate "
+    "Each file is one catchment, and each expert is fitted to all of them. For hundreds, use the command raingate "
     "batch, and show its folder here with raingate serve --study."
 )
 
@@ -37,8 +37,8 @@ _LEAD = (
 def _models() -> dict[str, CatchmentSettings]:
     """By title. The recommended expert comes with its recommended errors."""
     return {
-        expert.title: CatchmentSettings(experts=() if (name,) == RECOMMENDED_EXPERTS else (name,))
-        for name, expert in EXPERTS.items()
+        expert.title: CatchmentSettings(experts=() if (expert.name,) == RECOMMENDED_EXPERTS else (expert.name,))
+        for expert in BUILT_IN
     }
 
 
@@ -57,7 +57,9 @@ class StudyPage(pn.viewable.Viewer):
         self._holder = stack(self._summary)
         self._rivers = {demo.title: name for name, demo in DEMOS.items() if not demo.options.get("target")}
         self._demos = pmui.MultiChoice(label="Demo catchments", options=list(self._rivers), **_FIELD)
-        self._models = pmui.MultiChoice(label="Models", options=list(_models()), value=list(_models())[:2], **_FIELD)
+        self._models = pmui.MultiChoice(
+            label="Experts to try", options=list(_models()), value=list(_models())[:2], **_FIELD
+        )
         self.tick()
 
     def tick(self) -> None:
@@ -106,7 +108,7 @@ class StudyPage(pn.viewable.Viewer):
 
         def submit() -> list[dict[str, Any]]:
             if not (data and models):
-                raise InputError("Choose a demo or upload files, and choose at least one model.")
+                raise InputError("Choose a demo or upload files, and choose at least one expert.")
             workspace.queue.check_room(workspace.visitor, fits=len(data) * len(models))
             refused = []
             for name, source in data.items():
@@ -128,7 +130,7 @@ class StudyPage(pn.viewable.Viewer):
     def __panel__(self) -> Any:
         lead = "Many catchments and many models, judged on days that the fits never saw."
         upload = Upload(self._take, MAX_BYTES, label="Upload catchments", multiple=True, variant="outlined")
-        start = row(button("Run the study", self._start, icon="play_arrow"), upload, self._uploaded)
+        start = row(button("Fit them all", self._start, icon="play_arrow"), upload, self._uploaded)
         return stack(
             row(text.Text(text.title("Study", lead), styles={"flex": "1 1 320px"}), self._source),
             self._status,

@@ -28,7 +28,7 @@ def folders() -> dict[str, Path]:
 def read_summary(folder: Path) -> pd.DataFrame:
     """Without the files' paths, which are no business of visitors."""
     try:
-        table = pd.read_csv(folder / SUMMARY, converters=dict.fromkeys(_TEXT, str))[list(COLUMNS)]
+        table = pd.read_csv(folder / SUMMARY, converters=dict.fromkeys(_TEXT, str))[COLUMNS]
     except (OSError, ValueError, KeyError):
         raise InputError(f"This folder has no {SUMMARY} from raingate batch yet.") from None
     unreadable = table["problem"].str.startswith("Cannot read")
