@@ -47,7 +47,8 @@ def test_every_tab_draws_for_a_record_with_gaps_and_dry_days(fitted, short_recor
     seen = words(live.__panel__())
     assert workspace.run.verdict[:15] in seen
     menu = page.select(pmui.TabMenu)[0]
-    for menu.active in range(len(menu.items)):
+    for tab in range(len(menu.items)):
+        menu.active = tab
         seen += words(page)
     assert expected in seen and "Dotty plots" in seen and "notice error" not in seen
 
