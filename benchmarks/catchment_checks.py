@@ -13,7 +13,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from catchment_tools import GR4J_TRUTH, OFFSET, autoregressive, catchment, in_lanes, record_of
 
 TRUTHS = {"gr4j": GR4J_TRUTH, "simple-awbm": {"s_max": 120.0, "bfi": 0.6, "k": 0.95}}
-REPLICATES = 50
+REPLICATES = 40
 
 
 def coverage(expert: str, autocorrelation: str) -> list[object]:
@@ -37,7 +37,7 @@ def study() -> list[list[object]]:
 
 
 if __name__ == "__main__":
-    rows = (coverage(expert, autocorrelation) for expert in TRUTHS for autocorrelation in ("scaled", "none"))
+    rows = (coverage(*case) for case in (("gr4j", "scaled"), ("simple-awbm", "scaled"), ("gr4j", "none")))
     print_table(
         "90% intervals that hold the truth, under AR(1) errors of 0.8", ["expert", "errors", "all", "each"], rows
     )

@@ -50,6 +50,15 @@ def test_a_run_file_repeats_varies_and_compares(cli, csv, tmp_path):
     assert glue["behavioural"] == pd.read_csv(tmp_path / "dots.csv")["behavioural"].sum() > 0
 
 
+def test_predict_can_add_the_parts_of_a_mixture(cli, csv, tmp_path):
+    options = ["--experts", "simple-awbm,awbm1", "--autocorrelation", "none", "--budget", 1000]
+    cli("fit", csv, *options, "--out", tmp_path / "run.nc")
+    cli("predict", tmp_path / "run.nc", "--parts", "--from", "2002-01-01", "--out", tmp_path / "parts.csv")
+    table = pd.read_csv(tmp_path / "parts.csv")
+    np.testing.assert_allclose(table["expert1_gate"] + table["expert2_gate"], 1, rtol=1e-5)
+    assert (table["parameter_q95"] - table["parameter_q05"]).between(0, table["q95"] - table["q05"]).all()
+
+
 def test_a_topographic_index_comes_from_a_file(cli, csv, tmp_path):
     (tmp_path / "index.csv").write_text("index;area\n4;30\n6;50\n9;20\n")
     options = ["--experts", "topmodel", "--index-file", tmp_path / "index.csv", "--budget", 1000]

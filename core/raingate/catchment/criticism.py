@@ -88,6 +88,17 @@ def band_parts(run: CatchmentRun) -> pd.DataFrame:
     return pd.DataFrame(columns, inputs.forcing.index)[run.model.periods.fit_start :]
 
 
+def daily_parts(run: CatchmentRun) -> pd.DataFrame:
+    """By date: the inner bands of `band_parts`, and each expert's flow, gate probability and responsibility."""
+    series = {
+        f"expert{k + 1}_{name}": getattr(run.breakdown, name)[k]
+        for k in range(len(run.model.experts))
+        for name in ("flow", "gate", "responsibility")
+    }
+    bands = band_parts(run).drop(columns=["total_q05", "total_q95"])
+    return bands.reindex(run.model.forcing.index).assign(**series)
+
+
 def band_shares(parts: pd.DataFrame) -> dict[str, float]:
     """The share of the total band's mean width that each source adds, from `band_parts`."""
     widths = [0.0] + [(parts[f"{part}_q95"] - parts[f"{part}_q05"]).mean() for part in ("parameter", "input", "total")]

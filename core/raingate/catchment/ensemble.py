@@ -60,10 +60,15 @@ class Ensemble:
         if not (0 <= rain_scale <= 10 and 0 <= pet_scale <= 10):
             raise InputError("Rain and PET can be scaled by a factor from 0 to 10: 0.9 is 10% less.")
         forcing = catchment_forcing(record, need_flow=False) if record else self.model.forcing
+        record = record or self.model.record
         if (rain_scale, pet_scale) != (1, 1):  # the observed flow belongs to the real weather
             unseen = np.full(len(forcing.flow), np.nan)
             forcing = replace(forcing, precip=forcing.precip * rain_scale, pet=forcing.pet * pet_scale, flow=unseen)
-        return self.model.inputs_from(record or self.model.record, forcing)
+            scales = [
+                {"precip": rain_scale, "pet": pet_scale}.get(record.columns[name].role, 1) for name in record.frame
+            ]
+            record = replace(record, frame=record.frame * scales)  # a gate may read these columns
+        return self.model.inputs_from(record, forcing)
 
     def predict(self, inputs: Inputs | None = None, period: Array | None = None) -> Prediction:
         inputs = inputs or self.model.inputs

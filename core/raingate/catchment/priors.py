@@ -24,10 +24,12 @@ class Unknown:
     prior: Prior
 
 
+def _working_scale(prior: Prior, values: Array | float) -> Array:
+    return np.log(np.maximum(values, 1e-300)) if prior.logarithmic else np.asarray(values)
+
+
 def _quantile(prior: Prior, coordinates: Array, low: Array | float, high: Array | float) -> Array:
-    centre = prior.a
-    if prior.logarithmic:
-        centre, low, high = np.log(prior.a), np.log(np.maximum(low, 1e-300)), np.log(np.maximum(high, 1e-300))
+    centre, low, high = (_working_scale(prior, value) for value in (prior.a, low, high))
     if prior.flat:
         values = low + (high - low) * ndtr(coordinates)
     else:
@@ -95,16 +97,13 @@ class PriorMap:
         for coordinate, column in enumerate(self.free):
             unknown, (low, high) = self._unknowns[column], self.bounds(column)
             prior = unknown.prior
-            scale = np.log if prior.logarithmic else np.float64
-            untouched = prior.flat or (low, high) == prior.support
-            if not prior.flat and not untouched:  # a limit more than 9 standard deviations away changes nothing
-                untouched = (
-                    abs(scale([max(low, 1e-300), high]) - scale(prior.a)) > 9 * prior.b
-                ).all() and low < prior.a < high
+            centre, low, high = _working_scale(prior, np.array([prior.a, low, high]))
+            # A limit nine standard deviations out changes nothing.
+            untouched = prior.flat or low + 9 * prior.b < centre < high - 9 * prior.b
             if self._after[column] or unknown.parameter.shares or not untouched:
                 self._cut.append((coordinate, column))
             else:
-                start, width = (scale(low), scale(high) - scale(low)) if prior.flat else (scale(prior.a), prior.b)
+                start, width = (low, high - low) if prior.flat else (centre, prior.b)
                 direct.append((coordinate, column, start, width, prior.flat, prior.logarithmic))
         table = np.array(direct, np.float64).reshape(-1, 6).T
         self._direct_coordinates, self._direct = table[:2].astype(int)

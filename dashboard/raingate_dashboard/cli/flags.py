@@ -17,13 +17,13 @@ def _flag(entry: Field[Any], panel: str) -> inspect.Parameter:
     if kind is bool:
         name = f"{name}/--no-{name[2:]}"
     text = {tuple: str, dict: list[str]}.get(get_origin(kind), kind)
-    default = entry.default if isinstance(entry.default, int | float | str) and entry.default else False
+    shown = isinstance(entry.default, int | float | str) and bool(entry.default)
     option = typer.Option(
         name,
         help=entry.metadata["help"],
         metavar=entry.metadata["metavar"],
         rich_help_panel=panel,
-        show_default=default and str(default),
+        show_default=shown and str(entry.default),
     )
     annotation = Annotated[text | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(entry.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -40,11 +40,16 @@ def command(
     form: Annotated[
         str | None, typer.Option("--format", help="Write gaussian, quantiles or mixture columns in place of the usual.")
     ] = None,
+    parts: Annotated[
+        bool, typer.Option("--parts", help="Catchments: add the parameter and input bands, and each expert's share.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write each day's predictive mean, quantiles and log density and, if asked, coherent series."""
     import numpy as np
 
+    from raingate.catchment.criticism import daily_parts
+    from raingate.catchment.run import CatchmentRun
     from raingate.data.export import write_table
     from raingate.runs.file import check_writable
     from raingate.runs.periods import WARM_UP, row_label
@@ -62,6 +67,10 @@ def command(
     prediction = run.predict(record, **scenario) if record or scenario else run.prediction
     prediction = prediction if start is None else prediction.since(start)
     table = choose(FORMATS, form, "format")(prediction) if form else prediction.to_frame(draws, seed)
+    if parts:
+        if not isinstance(run, CatchmentRun) or record or scenario:
+            raise InputError("--parts describes a catchment run on its own record, with no scenario.")
+        table = table.join(daily_parts(run))
     write_table(table, out)
     if warming := int((prediction.period == WARM_UP).sum()):
         print(f"The first {warming:,} days only fill the model's stores. Do not rely on them.", file=sys.stderr)
