@@ -23,8 +23,9 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     page.get_by_label("Name").press("Enter")
     expect(page.get_by_text(NAME)).to_be_visible()
     expect(page.get_by_text("Renaming")).to_be_hidden()
-    with page.expect_download() as download:
-        press(page, "Download")
+    for _ in range(2):  # the same file again, too
+        with page.expect_download() as download:
+            press(page, "Download")
     assert download.value.suggested_filename == "img-src-x-river.nc"
     press(page, "Duplicate with changes")
     expect(page.get_by_label("Seed")).to_have_value("11")

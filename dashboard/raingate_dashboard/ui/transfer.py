@@ -27,7 +27,7 @@ def download(label: str, name: str, suffix: str, make: Callable[[], bytes], **pa
 
     async def content() -> io.BytesIO:
         fault.show()
-        control.loading = True
+        control.param.update(loading=True, data=None)  # the browser saves on a change, so also for the same file again
         try:
             return io.BytesIO(await asyncio.wrap_future(POOL.submit(make)))
         except Exception as error:
