@@ -13,7 +13,7 @@ import panel_material_ui as pmui
 from raingate.errors import InputError
 from raingate_dashboard.ui.background import POOL, explain
 from raingate_dashboard.ui.layout import row
-from raingate_dashboard.ui.text import Text, notice
+from raingate_dashboard.ui.text import Text, note, notice
 
 
 def file_name(text: str, suffix: str) -> str:
@@ -23,22 +23,22 @@ def file_name(text: str, suffix: str) -> str:
 
 def download(label: str, name: str, suffix: str, make: Callable[[], bytes], **params: Any) -> pn.Row:
     """A button that calls ``make`` on a thread when it is pressed."""
-    fault = Text(sizing_mode=None)
+    status = Text(sizing_mode=None)  # not the button's own spinner, which can stick when the work is quick
 
     async def content() -> io.BytesIO:
-        fault.show()
-        control.param.update(loading=True, data=None)  # the browser saves on a change, so also for the same file again
+        status.show(note("Preparing…"))
+        control.data = None  # the browser saves on a change, and must do so for the same file again
         try:
-            return io.BytesIO(await asyncio.wrap_future(POOL.submit(make)))
+            made = await asyncio.wrap_future(POOL.submit(make))
         except Exception as error:
-            fault.show(notice(explain(error), "error"))
+            status.show(notice(explain(error), "error"))
             raise asyncio.CancelledError from error  # the one way to end Panel's transfer without a file
-        finally:
-            control.loading = False
+        status.show()
+        return io.BytesIO(made)
 
     style = {"variant": "outlined", "size": "small", "icon": "download"} | params
     control = pmui.FileDownload(callback=content, filename=file_name(name, suffix), label=label, **style)
-    return row(control, fault, sizing_mode=None)
+    return row(control, status, sizing_mode=None)
 
 
 def table_downloads(name: str, make: Callable[[], pd.DataFrame], label: str = "") -> pn.Row:
