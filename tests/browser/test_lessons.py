@@ -46,7 +46,7 @@ def test_the_race_plays_pauses_and_finishes(lesson):
     press(page, "Pause")
     expect(page.locator(".bk-Figure")).to_have_count(4)
     press(page, "Fast")
-    press(page, "Play")
+    page.get_by_role("button", name="Play", exact=True).click()
     expect(page.get_by_role("button", name="Replay")).to_be_visible()
     notes = page.get_by_text("of steps accepted").all_inner_texts()
     draws = [int(re.search(r"worth (\d+)", note.replace(",", ""))[1]) for note in notes]

@@ -62,6 +62,7 @@ def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, vis
     go(page, "Risk")
     expect(page.get_by_text("100,000 series simulated")).to_be_visible()
     press(page, "Damage table")
+    expect(page.get_by_label("Level, loss", exact=True)).not_to_be_empty()  # it starts from the curve on show
     enter(page, "Level, loss", "6, 500\n20, 90000")
     sentence = expect_loss(page, run, **OWNERS)
     press(page, "Share these results")

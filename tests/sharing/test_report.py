@@ -46,16 +46,15 @@ def test_the_report_s_own_commands_repeat_it(river, cli, tmp_path, monkeypatch):
     river.save("RUN.nc")
     (tmp_path / "damage.csv").write_text("level,loss\n4,0\n6.5,1234567.89\n")
     flags = "--damage-table", "damage.csv", "--window", 2, "--no-persistence", "--currency", "$", "--series", 500
-    assert cli("report", "RUN.nc", "--out", "report.html", *flags).returncode == 0
+    extras = "--rain-scale", 0.9, "--option", "Wall: damage=5,0,7,900000 cost=20.5"
+    assert cli("report", "RUN.nc", "--out", "report.html", *flags, *extras).returncode == 0
     page = (tmp_path / "report.html").read_text("utf-8")
-    refit, loss = (
-        shlex.split(line)[1:] for line in html.unescape(re.search("<pre>(.*?)</pre>", page, re.S)[1]).split("\n")
-    )
-    assert cli(*refit).returncode == 0
-    assert data_checksum(raingate.load("NEW.nc").record) in page
-    repeated = json.loads(cli(*loss, "--json").stdout)
-    assert repeated["expected_annual"] == json.loads(cli("loss", "RUN.nc", *flags, "--json").stdout)["expected_annual"]
-    assert all(sentence in words(page) for sentence in repeated["headlines"])
+    headlines = json.loads(cli("loss", "RUN.nc", *flags, "--json").stdout)["headlines"]
+    assert all(sentence in words(page) for sentence in (*headlines, "Wall avoids", "without the scenario"))
+    (tmp_path / "damage.csv").unlink()
+    for line in html.unescape(re.search("<pre>(.*?)</pre>", page, re.S)[1]).splitlines():
+        assert cli(*shlex.split(line)[1:]).returncode == 0
+    assert words((tmp_path / "NEW.html").read_text("utf-8")) == words(page)
 
 
 def test_a_station_report_has_the_baselines_and_says_that_its_amounts_are_an_example(rain):

@@ -37,8 +37,8 @@ class Trust(NamedTuple):
             return self
         above = losses.observed.total > losses.total_range[2]
         reason = (
-            f"The real record lost {'more' if above else 'less'} than nineteen in twenty of the simulated ones, so the "
-            f"model may {'understate' if above else 'overstate'} this risk."
+            f"The loss in the real record lies {'above' if above else 'below'} the range that the model expects, so it "
+            f"may {'understate' if above else 'overstate'} this risk."
         )
         if self.level == "success":
             return Trust("warning", [reason, *self.reasons])

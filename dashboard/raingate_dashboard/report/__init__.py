@@ -9,7 +9,7 @@ from raingate.runs.comparison import compare as compare_runs
 from raingate.runs.file import check_writable, write_atomically
 from raingate.runs.run import Run
 from raingate.runs.trust import trust
-from raingate_dashboard.report import findings, provenance
+from raingate_dashboard.report import command, findings, provenance
 from raingate_dashboard.report.document import Document
 from raingate_dashboard.ui.plain import trust_notice
 
@@ -45,7 +45,12 @@ def report(
     findings.checks(document, run)
     provenance.methods(document, run)
     provenance.data(document, run)
-    provenance.repeat(document, run, losses.settings if losses else None, chained=rain is not None)
+    arguments = command.scenario_flags(record is not None, scenario or {})
+    if losses:
+        arguments += command.loss_flags(losses.settings) + command.option_flags(losses.settings, options or {})
+    arguments += ["--no-risk"] * (losses is None) + ["--rain", "RAIN.nc"] * bool(rain and losses)
+    arguments += [word for number in range(len(compare or ())) for word in ("--compare", f"OTHER{number + 1}.nc")]
+    provenance.repeat(document, run, arguments)
     html = document.html(first=trust_notice(trust(run).given(losses)))
     if out is not None:
         write_atomically(Path(out), html.encode())

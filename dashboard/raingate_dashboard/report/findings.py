@@ -49,6 +49,8 @@ def risk(
     document: Document, run: Run, given: Mapping[str, Any], options: Mapping[str, Mapping[str, Any]], rain: Run | None
 ) -> Assessment | None:
     """Unless it was asked for, the section is left out for a record that cannot have one."""
+    if any(given.get(scale, 1) != 1 for scale in _SCALES):
+        raise InputError("In a report, rain_scale and pet_scale belong to the scenario.")
     example, asked = set(given) <= _SIMULATION, bool(given or options or rain)
     if not asked and not Timeline.of(run.prediction.index).dated:
         return None

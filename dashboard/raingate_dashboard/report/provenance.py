@@ -2,7 +2,6 @@
 
 import hashlib
 import shlex
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ from raingate.data.checks import checks
 from raingate.data.options import ROLES
 from raingate.data.record import Record
 from raingate.experts import snow
-from raingate.options import Options
-from raingate.risk.settings import LossSettings
 from raingate.runs.periods import row_label
 from raingate.runs.run import Run
 from raingate_dashboard.pages.catchment.parameters import parameter_table
@@ -30,21 +27,6 @@ def data_checksum(record: Record) -> str:
     """SHA-256 of the dates and values as they were fitted, whatever the layout of the file that held them."""
     table = np.column_stack([positions(record.frame.index), record.frame.to_numpy(np.float64)])
     return hashlib.sha256(np.where(np.isnan(table), np.nan, table + 0.0).astype("<f8").tobytes()).hexdigest()
-
-
-def flags(options: Options) -> str:
-    """The command-line flags of the fields that are not at their defaults."""
-    words, usual = [], {entry.name: entry.default for entry in fields(options)}
-    for entry in fields(options):
-        value, flag = getattr(options, entry.name), entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
-        if value is None or value == usual[entry.name]:
-            continue
-        if isinstance(value, bool):
-            words.append(flag if value else f"--no-{flag[2:]}")
-        else:
-            items = value if isinstance(value, tuple) else (value,)
-            words += [flag, ",".join(str(i).removesuffix(".0") if isinstance(i, float) else str(i) for i in items)]
-    return shlex.join(words)
 
 
 def methods(document: Document, run: Run) -> None:
@@ -82,16 +64,17 @@ def data(document: Document, run: Run) -> None:
     )
 
 
-def repeat(document: Document, run: Run, losses: LossSettings | None, chained: bool) -> None:
-    commands = ["raingate fit RUN.nc --out NEW.nc"]
-    if losses:
-        commands.append(f"raingate loss NEW.nc {'--rain RAIN.nc ' * chained}{flags(losses)}")
+def repeat(document: Document, run: Run, arguments: list[str]) -> None:
+    commands = [
+        "raingate fit RUN.nc --out NEW.nc",
+        shlex.join(["raingate", "report", "NEW.nc", "--out", "NEW.html", *arguments]),
+    ]
     settings = (f"{name} = {value}" for name, value in run.settings.to_dict().items() if value not in (None, (), {}))
     document.section(
         "How to repeat this",
         text.paragraph(
-            "Ask the author for the run file. It holds the data, the settings and the seed, so these commands give "
-            "the same figures with the same version of Raingate:"
+            "Ask the author for the run file, and any other file named here. It holds the data, the settings and the "
+            "seed, so with the same version of Raingate these commands give the same figures:"
         ),
         Markup("<pre>{}</pre>").format("\n".join(commands)),
         Markup("<p>Seed: <code>{}</code></p>").format(run.settings.seed),

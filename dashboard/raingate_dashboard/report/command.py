@@ -1,0 +1,49 @@
+"""The arguments with which ``raingate report`` gives a report again. Files get stand-in names, never their paths."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from raingate.risk.assessment import loss_settings
+from raingate.risk.settings import LossSettings
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_word, value))
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def loss_flags(settings: LossSettings) -> list[str]:
+    """For what is not at its default. The window is always given, or the report would suggest its own example."""
+    words = []
+    for entry in fields(settings):
+        value, flag = getattr(settings, entry.name), entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
+        if isinstance(value, bool):
+            words += [flag if value else f"--no-{flag[2:]}"] * (value != entry.default)
+        elif value != entry.default or entry.name == "window":
+            words += [flag, _word(value)]
+    return words
+
+
+def option_flags(baseline: LossSettings, options: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    words = []
+    for number, (name, given) in enumerate(options.items(), 1):
+        changes = {key: value for key, value in given.items() if key not in ("record", "scenario")}
+        if "damage" in changes:
+            changes["damage"] = loss_settings(
+                {"damage": changes["damage"], "below": changes.get("below", baseline.below)}
+            ).damage
+        if "record" in given:
+            changes["file"] = f"OPTION{number}.csv"
+        if given.get("scenario"):
+            changes["historical"] = f"HISTORICAL{number}.csv"
+        words += ["--option", f"{name.replace(':', '')}: " + " ".join(f"{k}={_word(v)}" for k, v in changes.items())]
+    return words
+
+
+def scenario_flags(has_record: bool, scenario: Mapping[str, Any]) -> list[str]:
+    words = ["SCENARIO.csv"] * has_record
+    for name, value in scenario.items():
+        words += ["--" + name.replace("_", "-"), "HISTORICAL.csv" if name == "historical" else _word(value)]
+    return words
