@@ -19,7 +19,9 @@ compiled = numba.njit(error_model="numpy", fastmath={"contract", "arcp", "nsz"})
 def log_density(flow, sigma, log_sigma, offset, observed, transformed, jacobian):
     noise = (transformed - ((flow + offset) ** EXPONENT - 1) / EXPONENT) / sigma
     if observed == 0:
-        return math.log(max(0.5 * math.erfc(-noise / math.sqrt(2)), 1e-300))
+        if noise < -30:  # where erfc underflows
+            return -0.5 * noise * noise - math.log(-noise - 1 / noise) - LOG_ROOT_TWO_PI
+        return math.log(0.5 * math.erfc(-noise / math.sqrt(2)))
     return jacobian - 0.5 * noise * noise - log_sigma - LOG_ROOT_TWO_PI
 
 

@@ -21,21 +21,21 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
     stores = (len(p) - 2) // 2
     capacity, area, level = scratch(bfi), scratch(bfi), scratch(bfi)
     area[stores - 1] = 1.0
-    for i in range(stores):
-        capacity[i] = p[3 + i]
     for i in range(stores - 1):
         area[i] = p[3 + stores + i]
         area[stores - 1] -= area[i]
+    for i in range(stores):  # capacities and levels are held as depths over the whole catchment
+        capacity[i] = max(area[i], 0.0) * p[3 + i]
 
     base = surface = 0.0
     for day in range(len(pet)):
         net_rain = rain[day] - pet[day]
         spill = held = 0.0
         for i in range(stores):
-            water = max(level[i] + net_rain, 0.0)
+            water = max(level[i] + area[i] * net_rain, 0.0)
             kept = min(water, capacity[i])
-            spill += area[i] * (water - kept)
-            held += area[i] * kept
+            spill += water - kept
+            held += kept
             level[i] = kept
         base += bfi * spill
         surface += (1.0 - bfi) * spill
