@@ -24,6 +24,7 @@ from raingate.data.demos import DEMOS
 from raingate.runs.settings import make_settings
 from raingate_dashboard.jobs.queue import Limits, Queue
 from raingate_dashboard.jobs.store import Store
+from raingate_dashboard.ui.link import query
 
 DEMO = "two-regimes"
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -75,9 +76,20 @@ async def open_model(server: Server, seed: int) -> tuple[Visitor, str]:
     return visitor, button
 
 
+async def open_lesson(server: Server, seed: int) -> tuple[Visitor, str]:
+    visitor = Visitor()
+    await visitor.open(server.url + query({"seed": seed}, page="lessons", lesson="race"))
+    return visitor, await visitor.find_button("Run the fits")
+
+
+async def take_lesson(visitor: Visitor, button: str) -> None:
+    await visitor.press(button)
+    await visitor.read_until("of steps accepted")
+
+
 async def a_class(folder: Path, size: int) -> Rows:
     with serving(folder) as server:
-        await fit_as(*await open_model(server, size))  # loads the kernels
+        await take_lesson(*await open_lesson(server, size))  # loads the kernels
         async with browser_page() as page:
             began = time.perf_counter()
             await page.goto(server.url)
@@ -93,11 +105,11 @@ async def a_class(folder: Path, size: int) -> Rows:
             for visitor in arrivals:
                 visitor.close()
             began = time.perf_counter()
-            students = await asyncio.gather(*(open_model(server, seed) for seed in range(size)))
-            on_model = time.perf_counter() - began
+            students = await asyncio.gather(*(open_lesson(server, seed) for seed in range(size)))
+            on_lesson = time.perf_counter() - began
 
             began, peak = time.perf_counter(), 0.0
-            fits = asyncio.gather(*(fit_as(*student) for student in students))
+            fits = asyncio.gather(*(take_lesson(*student) for student in students))
             delays = asyncio.create_task(control_delays(page, fits))
             while not fits.done():
                 peak = max(peak, server.megabytes())
@@ -107,12 +119,12 @@ async def a_class(folder: Path, size: int) -> Rows:
         store, right = Store(folder), 0
         for seed, (visitor, _) in enumerate(students):
             (job,) = store.owned_by(visitor.name)
-            right += job.load_run().settings.seed == seed and visitor.runs_seen == {job.id}
+            right += job.load_run().settings.seed == seed and visitor.runs_seen <= {job.id}
         return [
             ("Start page in a new browser, warm server (s)", start_page),
             (f"{size} sessions open the start page (s)", on_start),
-            (f"{size} sessions open a demo's Model page (s)", on_model),
-            (f"{size} two-expert fits, each watched live, all finish (s)", seconds),
+            (f"{size} sessions open a lesson (s)", on_lesson),
+            (f"{size} lesson fits, each with its own seed, all finish (s)", seconds),
             ("Visitors who got their own run, and saw no other", f"{right} of {size}"),
             ("Tracebacks in the server's log", server.log.read_text().count("Traceback")),
             ("Peak memory of the server (MB)", peak),

@@ -51,7 +51,7 @@ def is_run_file(path: Path) -> bool:
         return False
 
 
-def write_atomically(path: Path, content: bytes | memoryview) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Write under a temporary name and rename, so that a failure leaves any older file whole."""
     temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
@@ -66,8 +66,8 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def write(path: Path, content: str, record: Record, settings: Settings, seconds: float, groups: dict[str, Any]) -> None:
-    """``content`` is "run" or "checkpoint"."""
+def encode(content: str, record: Record, settings: Settings, seconds: float, groups: dict[str, Any]) -> bytes:
+    """A file's bytes. ``content`` is "run" or "checkpoint"."""
     attributes = {
         "raingate_format": FORMAT_VERSION,
         "content": content,
@@ -84,7 +84,7 @@ def write(path: Path, content: str, record: Record, settings: Settings, seconds:
             checked = {key: {"fletcher32": True} for key, array in group.data_vars.items() if _is_numbers(array)}
             store = xr.backends.H5NetCDFStore(file.create_group(name) if name else file, mode="w")
             group.dump_to_store(store, encoding=checked)
-    write_atomically(path, buffer.getbuffer())
+    return buffer.getvalue()
 
 
 def _is_numbers(array: xr.DataArray) -> bool:
@@ -93,7 +93,7 @@ def _is_numbers(array: xr.DataArray) -> bool:
 
 @contextmanager
 def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, dict[str, xr.Dataset]]]:
-    """What `write` was given. Any fault in the file, found here or in the block, becomes one message."""
+    """What `encode` was given. Any fault in the file, found here or in the block, becomes one message."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:
@@ -110,10 +110,6 @@ def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, 
         raise
     except Exception as error:  # HDF5 reports damage through many exception types
         raise InputError(f"{path.name} is damaged, or is not a Raingate {content} file.") from error
-
-
-def save(run: "Run", path: Path) -> None:
-    write(path, "run", run.record, run.settings, run.seconds, run.to_groups())
 
 
 def load(path: str | Path) -> "Run":

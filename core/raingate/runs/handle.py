@@ -96,7 +96,8 @@ class Fit:
             state = self._engine.checkpoint()
             arrays = {name: ([f"{name}_{axis}" for axis in range(a.ndim)], a) for name, a in state.items()}
             groups = {"state": xr.Dataset(arrays)}
-            file.write(self._checkpoint, "checkpoint", self.record, self.settings, self.seconds, groups)
+            content = file.encode("checkpoint", self.record, self.settings, self.seconds, groups)
+            file.write_atomically(self._checkpoint, content)
             self._saved_at = self.seconds
 
     def start(self) -> Self:

@@ -10,7 +10,7 @@ import xarray as xr
 
 from raingate.data.record import Record
 from raingate.prediction.prediction import Prediction
-from raingate.runs.file import save
+from raingate.runs.file import encode, write_atomically
 from raingate.runs.periods import HELD_OUT
 from raingate.runs.settings import Settings
 
@@ -70,5 +70,9 @@ class Run(ABC):
         head = {"model": self.title, "converged": self.converged, "verdict": self.verdict, "seconds": self.seconds}
         return head | self.figures() | {"test": self.test_scores, "settings": self.settings.to_dict()}
 
+    def to_bytes(self) -> bytes:
+        """The content of the run file."""
+        return encode("run", self.record, self.settings, self.seconds, self.to_groups())
+
     def save(self, path: str | Path) -> None:
-        save(self, Path(path))
+        write_atomically(Path(path), self.to_bytes())

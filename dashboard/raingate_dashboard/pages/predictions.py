@@ -1,8 +1,6 @@
 """The Predictions page: scores, bands, checks and downloads for any run, and each kind's own tabs."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -123,12 +121,6 @@ def _checks(run: Run) -> Any:
     return stack(row(text.heading("Can the error bars be believed?"), choice), figures)
 
 
-def _file_bytes(run: Run) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        run.save(path := Path(folder, "run.nc"))
-        return path.read_bytes()
-
-
 def _downloads(run: Run, name: str) -> Any:
     draws = pmui.IntInput(label="Simulated series", value=0, start=0, end=MOST_DRAWS, size="small", width=170)
 
@@ -142,7 +134,7 @@ def _downloads(run: Run, name: str) -> Any:
     )
     whole = card(
         "The whole run",
-        download("Run file", name, ".nc", partial(_file_bytes, run)),
+        download("Run file", name, ".nc", run.to_bytes),
         lead="Data, settings and result in one NetCDF file, for Raingate or ArviZ. Figures save from their toolbars.",
     )
     methods = Deferred(run.methods, lambda lines: text.Text(*map(text.paragraph, lines)))

@@ -1,8 +1,6 @@
 """One fit of a batch. It travels with its data and returns with its run file, so workers need share no disk."""
 
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from raingate import __version__
@@ -60,11 +58,10 @@ def perform(task: Task, threads: int = 1) -> Result:
     try:
         for expert in task.experts:
             register(expert)
-        with limit_threads(threads), tempfile.TemporaryDirectory() as folder:
+        with limit_threads(threads):
             record = read(task.data, **({"daily": False} if task.settings.kind == "station" else {}) | task.reading)
             run = fit(record, task.settings)
-            run.save(path := Path(folder, "run.nc"))
-            return Result(summarise(run), path.read_bytes())
+            return Result(summarise(run), run.to_bytes())
     except InputError as error:
         return failure(error)
     except Exception as error:

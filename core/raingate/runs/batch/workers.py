@@ -52,7 +52,7 @@ def cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs Dask. Install it with: pip install 'raingate[cluster]'") from None
+        raise InputError("A scheduler needs Dask. Install it with: pip install distributed") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
