@@ -1,4 +1,4 @@
-"""Effective draws per second of a whole fit, beside emcee and SPOTPY's DREAM on the same posterior. About six minutes.
+"""Effective draws per second of a whole fit, beside emcee and SPOTPY's DREAM on the same posterior.
 
 Raingate is timed from the record to the finished run, warm-up included. The peers get the scalar numba posterior.
 emcee starts at the mode for free, with differential-evolution moves, and drops its first quarter.
@@ -21,7 +21,7 @@ from scipy.optimize import minimize
 
 import raingate
 
-WALKERS, STEPS, DREAM_RUNS = 32, 3000, 20_000
+WALKERS, STEPS, DREAM_RUNS = 32, 2000, 10_000
 
 
 def least_ess(draws: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """What a visitor does, in the words of the page."""
 
 import json
+import re
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
@@ -18,7 +19,8 @@ def press(page, label):
 
 def pick(page, label, option):
     """Choose from a drop-down list."""
-    page.get_by_role("combobox", name=label).click()
+    name = re.compile(f"^{re.escape(label)}") if isinstance(label, str) else label
+    page.get_by_role("combobox", name=name).click()
     page.locator("li:visible").filter(has_text=option).first.click()
     expect(page.locator("li:visible").filter(has_text=option)).to_have_count(0)
 

@@ -1,5 +1,7 @@
 """The Risk page, on a rain run."""
 
+import re
+
 import pytest
 from browser.steps import go, press
 from playwright.sync_api import expect
@@ -44,6 +46,7 @@ def test_from_a_run_to_a_decision(page, run, tmp_path):
     expect_answer(page, run, **options, threshold=50)
 
     press(page, "Damage table")
+    expect(page.get_by_label("Level, loss", exact=True)).to_have_value(re.compile(r"^50, "))
     enter(page, "Level, loss", "40, 5000\n80, 100")
     expect(page.get_by_role("alert")).to_contain_text("The damage table falls")
     expect(page.get_by_text("Expect to lose")).to_be_hidden()

@@ -66,7 +66,7 @@ def test_rain_from_predictors_to_a_new_file(page, tmp_path):
     tab(page, "Baselines")
     expect(page.get_by_role("cell", name="Seasonal climatology")).to_be_visible()
     frame = raingate.demo("cascades-rain").frame
-    pd.DataFrame({"q10": 0.0, "q50": 2.0, "q90": 15.0}, frame.index[-100:]).to_csv(tmp_path / "rival.csv")
+    pd.DataFrame({"q10": 0.0, "q50": 2.0, "q90": 15.0}, frame.index[-101:-1]).to_csv(tmp_path / "rival.csv")
     upload(page, "Score other predictions", tmp_path / "rival.csv")
     expect(page.get_by_text("All on the same 100 held-out rows.")).to_be_visible()
 

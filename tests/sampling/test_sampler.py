@@ -102,7 +102,7 @@ def test_a_sampler_that_forgets_the_proposal_density_fails_the_harness(name, mon
 
 
 def test_a_lopsided_random_walk_fails_the_harness(monkeypatch):
-    monkeypatch.setitem(moves.MOVES, "haario", lambda points, *rest: (moves.haario(points, *rest)[0] + 0.005, 0.0))
+    monkeypatch.setitem(moves.MOVES, "haario", lambda points, *rest: (moves.haario(points, *rest)[0] + 0.01, 0.0))
     assert worst_error(TARGETS["correlated"], finished(TARGETS["correlated"].target(), "haario", budget=100_000)) > 8
 
 

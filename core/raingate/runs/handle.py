@@ -10,6 +10,7 @@ import xarray as xr
 
 from raingate.data.record import Record
 from raingate.errors import InputError
+from raingate.numerics.threads import serial_blas
 from raingate.runs import file
 from raingate.runs.engine import Engine, Snapshot
 from raingate.runs.run import Run
@@ -74,8 +75,9 @@ class Fit:
         began = time.perf_counter()
         try:
             stopping = self._stopping
-            more = not stopping and self._engine.step()
-            run = None if more else self._engine.result()
+            with serial_blas:
+                more = not stopping and self._engine.step()
+                run = None if more else self._engine.result()
             self._snapshot = self._engine.snapshot()
             self.seconds += time.perf_counter() - began
             if run:

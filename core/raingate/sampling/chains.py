@@ -7,19 +7,21 @@ evaluated on spare cores while this block's local moves run.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from typing import Any, Self
 
 import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
-from raingate.numerics.threads import parallel_map, thread_count
+from raingate.numerics.threads import parallel_map
 from raingate.sampling.moves import MOVES, Tuning
 from raingate.sampling.proposal import Proposal
 from raingate.sampling.target import Target, log_prior
 
 CHAINS, BLOCK = 16, 16  # BLOCK: sweeps in one call of `advance`
 LOCAL_MOVES = {"adaptive": ("haario", "crank-nicolson", "crank-nicolson")}  # any other sampler is its one move
+_BATCHES = 4  # of a block's jumps, which threads share
 _MOST_STORED = 4096  # draws a chain; beyond that, every other one is dropped
 
 
@@ -58,15 +60,20 @@ class Chains:
         """One block of sweeps. ``again`` promises that the next block will use the same proposal."""
         jumping = sampler == "adaptive"
         count = BLOCK * CHAINS * (6 if self.acceptance[1] > 0.1 else 2) * jumping  # more, where they pay
+
+        def batches() -> list[Callable[[], Any]]:
+            def evaluated(own: np.random.Generator) -> Array:
+                return weigh(proposal.draw(count // _BATCHES, own), target, self.anchor, proposal)
+
+            return [partial(evaluated, own) for own in rng.spawn(_BATCHES * jumping)]
+
         jumps = self.spare_jumps
-        if count and not len(jumps):
-            jumps = weigh(proposal.draw(count, rng), target, self.anchor, proposal)
+        if jumping and not len(jumps):
+            jumps = np.vstack(parallel_map(call, batches()))
             self.evaluations += count
-        ahead = np.array_split(proposal.draw(count * again, rng), 2 * thread_count()) if count and again else []
-        tasks: list[Callable[[], Any]] = [partial(self._sweep, target, sampler, tuning, proposal, jumps, rng)]
-        tasks += [partial(target.within, self.anchor, points) for points in ahead]
-        _, *likelihoods = parallel_map(lambda task: task(), tasks)
-        self.spare_jumps = _rows(np.vstack(ahead), np.concatenate(likelihoods), proposal) if ahead else jumps[:0]
+        sweeps = partial(self._sweep, target, sampler, tuning, proposal, jumps, rng)
+        _, *ahead = parallel_map(call, [sweeps, *(batches() if again else [])])
+        self.spare_jumps = np.vstack([jumps[:0], *ahead])
         self.evaluations += BLOCK * CHAINS + len(self.spare_jumps)
 
     def _sweep(
@@ -108,10 +115,7 @@ class Chains:
 
 def weigh(points: Array, target: Target, anchor: Array, proposal: Proposal) -> Array:
     """Rows of coordinates, log likelihood, and the log of the posterior density over the proposal's."""
-    return _rows(points, target.within(anchor, points), proposal)
-
-
-def _rows(points: Array, log_likelihood: Array, proposal: Proposal) -> Array:
+    log_likelihood = target.within(anchor, points)
     return np.column_stack([points, log_likelihood, log_likelihood + log_prior(points) - proposal.log_density(points)])
 
 

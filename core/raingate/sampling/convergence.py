@@ -7,7 +7,6 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from raingate.numerics.arrays import Array
-from raingate.numerics.threads import parallel_map
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
 
@@ -27,7 +26,7 @@ class Mixing:
             return array_stats.rhat(values), array_stats.ess(values, method="bulk"), tail
 
         with np.errstate(divide="ignore", invalid="ignore"):
-            return cls(*np.array(parallel_map(measure, np.moveaxis(draws, 2, 0).copy()), np.float64).T)
+            return cls(*np.array(list(map(measure, np.moveaxis(draws, 2, 0).copy())), np.float64).T)
 
     @property
     def good(self) -> bool:

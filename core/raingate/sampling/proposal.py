@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from raingate.numerics.arrays import Array
-from raingate.numerics.threads import parallel_map
 from raingate.sampling.student_mixture import StudentMixture
 
 _MOST_POINTS, _MOST_BENDING = 4000, 16
@@ -89,12 +88,8 @@ class Proposal:
         """From samples, each with the number of independent points that it is worth. Each gets at least a tenth."""
         samples = [(points[:: 1 + len(points) // _MOST_POINTS], worth) for points, worth in samples]
         straightening = Straightening.fit(max(samples, key=lambda sample: sample[1])[0])
-        jobs = [
-            (straightening.forward(points), worth, own)
-            for (points, worth), own in zip(samples, rng.spawn(len(samples)), strict=True)
-        ]
         most = max(worth for _, worth in samples)
-        parts = parallel_map(lambda job: StudentMixture.fit(*job), jobs)
+        parts = [StudentMixture.fit(straightening.forward(points), worth, rng) for points, worth in samples]
         return cls(straightening, StudentMixture.join(parts, [max(worth, most / 9) for _, worth in samples]))
 
     def patched(self, points: Array, log_posterior: Array, worth: float, rng: np.random.Generator) -> Self:

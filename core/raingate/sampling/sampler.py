@@ -17,7 +17,7 @@ from raingate.sampling.tempering import Population, cool
 
 AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
 _FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
-_SETTLING, _ENOUGH = 8, 40_000  # stages; evaluations
+_SETTLING, _ENOUGH = 8, 60_000  # stages; evaluations
 _PATCH_FROM = 16 * BLOCK  # sweeps: earlier, there are too few draws to tell where the proposal is thin
 _WARM_UP, _CHAINS, _REFIT, _EVIDENCE = range(4)  # random streams
 
@@ -177,7 +177,7 @@ class Sampler:
         self.plan.rhat = quick_rhat(self.draws())
         warm_up = self.evaluations - self.chains.evaluations
         # Draws are cheap once the warm-up is paid for, and rare modes take time to show.
-        long_enough = sweeps >= self.plan.fewest_sweeps and self.chains.evaluations >= min(warm_up / 2, _ENOUGH)
+        long_enough = sweeps >= self.plan.fewest_sweeps and self.chains.evaluations >= min(warm_up, _ENOUGH)
         promising = long_enough and self.plan.rhat < MOST_RHAT + 0.003
         self.plan.finished = spent or (promising and self.converged)
         doubted = not self.plan.finished and self.agreeing < 2 and sweeps > 2 * _FIRST_REVIEW

@@ -10,7 +10,7 @@ import numpy as np
 from raingate.numerics.arrays import Array
 
 DOF = 7.0
-_MOST_COMPONENTS, _ROUNDS = 12, 10
+_MOST_COMPONENTS, _MOST_ROUNDS = 12, 8
 
 
 def _pick(log_weights: Array, rng: np.random.Generator) -> Array:
@@ -38,7 +38,7 @@ class StudentMixture:
         points = (points - middle) / spread
         seeds = points[rng.choice(count, components, replace=False)]
         shares = np.eye(components)[(np.square(seeds).sum(axis=1) - 2 * points @ seeds.T).argmin(axis=1)]
-        for _ in range(_ROUNDS):
+        for _ in range(min(2 + components, _MOST_ROUNDS)):
             shares = shares[:, shares.sum(axis=0) > 1.5]
             mixture = cls._from_shares(points, shares, (dimension + 2) * count / worth)
             terms = mixture._terms(mixture._distances(points))

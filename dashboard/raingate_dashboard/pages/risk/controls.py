@@ -183,8 +183,6 @@ class Controls:
         self._changed()
 
     def _show_form(self) -> None:
-        for kind, form in self._forms.items():
-            form.visible = kind == self._kind.value
         if self._kind.value == _FORMULA:
             self._leader = self._level if self._leader is self._table else self._leader
         elif not self._table.value:  # start from the curve on show
@@ -195,6 +193,8 @@ class Controls:
                 for k in (0, 1, 2, 4)
             )
             self._table.value = "\n".join(f"{level:g}, {rounded(loss).replace(',', '')}" for level, loss in rows)
+        for kind, form in self._forms.items():  # last, or the starting table could land on what the visitor types
+            form.visible = kind == self._kind.value
 
     def _use_table(self, files: dict[str, bytes]) -> None:
         try:
