@@ -14,13 +14,13 @@ from raingate_dashboard.jobs.store import Store
 
 TABS = ("Checks", "Experts", "Parameters", "Sampler")
 _FINISHED_FIGURES = (
-    "[...Bokeh.index].filter((v) => v.model.type == 'Figure' && v.has_finished()).map((v) => v.model.id)"
+    "[...Bokeh.index.all_views()].filter((v) => v.model.type == 'Figure' && v.has_finished()).map((v) => v.model.id)"
 )
 _DRAWN = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 def _wait_for_new_figure(page: Page, before: set[str]) -> None:
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 30
     while not _figures(page) - before:
         if time.monotonic() > deadline:
             raise TimeoutError("No figure was drawn")
