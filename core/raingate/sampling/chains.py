@@ -7,7 +7,6 @@ evaluated on spare cores while this block's local moves run.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
 from typing import Any, Self
 
 import numpy as np
@@ -69,10 +68,10 @@ class Chains:
 
         jumps = self.spare_jumps
         if jumping and not len(jumps):
-            jumps = np.vstack(parallel_map(call, batches()))
+            jumps = np.vstack(_all_done(batches()))
             self.evaluations += count
         sweeps = partial(self._sweep, target, sampler, tuning, proposal, jumps, rng)
-        _, *ahead = parallel_map(call, [sweeps, *(batches() if again else [])])
+        _, *ahead = _all_done([sweeps, *(batches() if again else [])])
         self.spare_jumps = np.vstack([jumps[:0], *ahead])
         self.evaluations += BLOCK * CHAINS + len(self.spare_jumps)
 
@@ -111,6 +110,10 @@ class Chains:
             history, self.stride = history[::2], 2 * self.stride
         self.states, self.history, self.sweeps = states, history, self.sweeps + BLOCK
         self.acceptance = (self.acceptance + accepted_share) / 2
+
+
+def _all_done(tasks: list[Callable[[], Any]]) -> list[Any]:
+    return parallel_map(lambda task: task(), tasks)
 
 
 def weigh(points: Array, target: Target, anchor: Array, proposal: Proposal) -> Array:
