@@ -26,7 +26,7 @@ with subprocess.Popen(
 ) as server:
     try:
         address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+:\d+/", line)))
-        assert "How much water" in build_opener(ProxyHandler({})).open(address, timeout=120).read().decode()
+        assert "<title>Raingate" in build_opener(ProxyHandler({})).open(address, timeout=120).read().decode()
     finally:
         server.kill()
 print("The wheel fits, reports and serves.")

@@ -9,7 +9,7 @@ import raingate
 from raingate.errors import InputError
 from raingate.likelihoods.transformed import Transformed
 from raingate.risk.assessment import assess
-from raingate.risk.chain import chain
+from raingate.risk.chain import _PAIRINGS, chain
 from raingate.risk.settings import LossSettings
 
 DAILY = LossSettings(window=1, every_day=True, threshold="90%", rate=1, series=1500)
@@ -30,6 +30,7 @@ def certain_rain(run):
 )
 def test_with_certain_rain_the_chain_is_the_catchment(river_run, rain_run, model):
     run = raingate.fit(river_run.record, **{"budget": 20_000} | model)
+    run.ensemble.values = run.ensemble.values[:_PAIRINGS]  # the draws that a single rain member is paired with
     chained = assess(chain(run, rain_run, certain_rain(run), DAILY), DAILY)
     direct = raingate.loss(run, **DAILY.to_dict())
     assert chained.expected_annual == pytest.approx(direct.expected_annual, rel=0.05)

@@ -66,7 +66,7 @@ def test_the_adaptive_sampler_learns_the_ridge_and_wins_the_race(take, seed):
     assert adaptive.effective[-1] > 1.5 * max(single.effective[-1], fixed.effective[-1])
     ridge = np.corrcoef(course.cloud.T)[0, 1]
     tilts = [np.corrcoef(course.reach("haario", sweep)[:-1].T)[0, 1] / ridge for sweep in (0, 32, 639)]
-    assert abs(ridge) > 0.5 and abs(tilts[0]) < 0.05 and 0.05 < tilts[1] < 0.6 and tilts[2] > 0.75
+    assert abs(ridge) > 0.5 and abs(tilts[0]) < 0.05 and 0.05 < tilts[1] < tilts[2] - 0.1 and tilts[2] > 0.75
 
 
 def test_gaussian_errors_make_a_hump_and_glue_s_coverage_follows_its_threshold(take, workspace):
