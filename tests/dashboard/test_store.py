@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from raingate.errors import InputError
@@ -38,3 +41,17 @@ def test_names_are_distinct_and_renames_and_deletions_last(new_queue, short_reco
     (third.folder / "about.json").write_text("{")
     assert [job.about.name for job in new_queue().store.all()] == ["Upper river"]
     assert not second.folder.exists() and third.checkpoint_path.is_file()
+
+
+def test_a_data_folder_of_the_first_release_opens_and_its_fits_carry_on(new_queue, drain, tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "runs" / "stored" / "data-folder-0.1.0.zip", tmp_path)
+    queue = new_queue()
+    jobs = {job.about.name: job for job in queue.store.owned_by("0" * 32)}
+    assert set(jobs) == {"Finished", "Weighing", "Sampling", "Training"}
+    assert len(jobs["Sampling"].load_fit().snapshot().history) == 32
+    before = jobs["Finished"].load_run().sampling.evaluations
+    for job in jobs.values():
+        queue.proceed(job)
+    drain(queue)
+    assert jobs.pop("Finished").load_run().sampling.evaluations > before
+    assert all(job.load_run().converged for job in jobs.values())

@@ -9,7 +9,7 @@ from scipy import stats
 
 from raingate.numerics.threads import limit_threads
 from raingate.sampling import chains, moves
-from raingate.sampling.convergence import autocorrelation
+from raingate.sampling.convergence import Mixing, autocorrelation
 from raingate.sampling.proposal import Proposal
 from raingate.sampling.sampler import Sampler
 from raingate.sampling.target import Symmetries, Target, log_prior
@@ -149,6 +149,35 @@ def test_threads_and_checkpoints_change_nothing():
             state, sampler = sampler.checkpoint(), Sampler(target, 1, 400_000)
             sampler.restore(state)
     np.testing.assert_array_equal(sampler.draws(), unbroken.draws())
+
+
+@pytest.mark.parametrize(("length", "memory"), [(9, 0.0), (40, 0.99), (501, -0.5), (501, 0.5), (1000, 0.97)])
+def test_rhat_and_effective_sizes_are_those_of_arviz(length, memory):
+    from catchment_tools import autoregressive
+
+    plain = np.array([autoregressive(length, memory, np.random.default_rng(seed)) for seed in range(5)])
+    apart = np.arange(5)[:, None]
+    kinds = [plain, np.exp(3 * plain), plain.round(), plain + apart, plain * (1 + apart)]
+    found = Mixing.of(np.dstack(kinds))
+    np.testing.assert_allclose(found.rhat, [array_stats.rhat(draws) for draws in kinds])
+    np.testing.assert_allclose(found.ess_bulk, [array_stats.ess(draws, method="bulk") for draws in kinds])
+    tails = [array_stats.ess(draws, method="tail", prob=(0.05, 0.95)) for draws in kinds]
+    np.testing.assert_allclose(found.ess_tail, tails)
+
+
+def test_a_proposal_has_the_density_that_its_parts_say():
+    rng = np.random.default_rng(0)
+    points = rng.standard_normal((3000, 20))
+    points[:, 10:] = 0.1 * points[:, 10:] + 0.2 * points[:, :10] ** 2
+    proposal, trials = Proposal.fit([(points, 3000)], rng), 1.5 * points[:50]
+    bend, mixture = proposal.straightening, proposal.mixture
+    turned, (first, second) = (trials - bend.centre) @ bend.axes, np.tril_indices(16)
+    straight = turned - (turned.clip(-3.5, 3.5)[:, first] * turned.clip(-3.5, 3.5)[:, second]) @ bend.bends
+    assert abs(straight - turned).max() > 1
+    np.testing.assert_allclose(bend.back(straight), trials, atol=1e-9)
+    parts = zip(mixture.weights, mixture.means, mixture.roots, strict=True)
+    density = sum(weight * stats.multivariate_t(mean, root @ root.T, 7).pdf(straight) for weight, mean, root in parts)
+    np.testing.assert_allclose(proposal.log_density(trials), np.log(density * abs(np.linalg.det(bend.axes))))
 
 
 def test_autocorrelation_of_an_autoregression():

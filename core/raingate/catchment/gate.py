@@ -73,24 +73,39 @@ def flatten_hierarchy(facts: Common, logits: Varied) -> None:
 
 
 @inline
+def _pair(one: Any, other: Any) -> tuple[Any, Any]:
+    """exp(one) + exp(other), as a peak and a total: total × exp(peak)."""
+    return max(one, other), 1.0 + exp(-abs(one - other))
+
+
+@inline
 def _accumulate(peak: Any, total: Any, term: Any) -> tuple[Any, Any]:
-    """Add exp(term) to a sum held as total × exp(peak)."""
+    """Add exp(term) to such a sum."""
     smaller = exp(-abs(term - peak))
     return max(peak, term), where(term > peak, total * smaller + 1.0, total + smaller)
 
 
 @Stage
 def mix(facts: Common, count: Common, logits: Varied, densities: Varied, mixed: Varied) -> None:
-    """The log density of the mixture, with the choice of expert summed out."""
-    step = len(mixed) + 1
+    """The log density of the mixture, with the choice of expert summed out.
+
+    ``count`` holds the number of experts, and of days that share one logarithm. If that is above 1, only the sum holds.
+    """
+    step, span = len(mixed) + 1, int(count[1])
+    product = gate_product = 1.0 + 0.0 * logits[0]
+    waiting = span
     for day in range(int(facts[FIRST_DAY]), len(mixed)):
-        gate_peak, peak = logits[day], logits[day] + densities[day]
-        gate_total = total = 1.0 + 0.0 * peak
-        for expert in range(1, int(count[0])):
+        gate_peak, gate_total = _pair(logits[day], logits[step + day])
+        peak, total = _pair(logits[day] + densities[day], logits[step + day] + densities[step + day])
+        for expert in range(2, int(count[0])):
             row = expert * step + day
             gate_peak, gate_total = _accumulate(gate_peak, gate_total, logits[row])
             peak, total = _accumulate(peak, total, logits[row] + densities[row])
-        mixed[day] = peak - gate_peak + log(total / gate_total)
+        product, gate_product, waiting = product * total, gate_product * gate_total, waiting - 1
+        mixed[day] = peak - gate_peak
+        if not waiting or day == len(mixed) - 1:
+            mixed[day] += log(product / gate_product)
+            product, gate_product, waiting = 1.0, 1.0, span
 
 
 @Stage

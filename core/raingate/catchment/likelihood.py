@@ -1,8 +1,7 @@
 """The log likelihood of a batch of parameter sets, on every core."""
 
 import queue
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,13 +16,16 @@ from raingate.numerics.program import common, varied_stack
 from raingate.numerics.threads import parallel_map, thread_count
 from raingate.sampling.target import Target
 
+_DAYS_A_LOG = 256  # a day multiplies the product by at most the number of experts, so it cannot overflow
+
 
 class _Scorer(Wiring):
     """The model, carried on to the density of the fitting period's flow."""
 
-    def __init__(self, model: CatchmentModel, first_stage: bool) -> None:
+    def __init__(self, model: CatchmentModel, first_stage: bool, daily: bool = False) -> None:
         super().__init__(model, model.inputs, fitting=True, first_stage=first_stage)
-        flow, program, count = model.forcing.flow[: self.days], self.program, common([len(model.experts)])
+        flow, program = model.forcing.flow[: self.days], self.program
+        count = common([len(model.experts), 1 if daily or model.correlated else _DAYS_A_LOG])
         state = np.select([np.isnan(flow), flow == 0], [em.MISSING, em.DRY], em.MEASURED)
         transformed = box_cox(flow, typical_exponent(model), model.offset)
         self.seen = seen = common(np.column_stack([state, transformed, np.log(flow + model.offset)]))
@@ -85,22 +87,17 @@ class Likelihood:
         return self._gather(values, lambda scorer: np.vstack(list(scorer.moments.values())))
 
     def _total(self, values: Array) -> Array:
-        with self._scorer() as scorer:
-            return scorer.program.run(values)
-
-    def _gather(self, values: Array, series: Callable[[_Scorer], Array]) -> Array:
-        rows = []
-        with self._scorer() as scorer:
-            for first in range(0, len(values), WIDTH):
-                scorer.program.run(values[first : first + WIDTH])
-                rows.append(series(scorer).T.copy())
-        return np.concatenate(rows)[: len(values)]
-
-    @contextmanager
-    def _scorer(self) -> Iterator[_Scorer]:
         try:
             scorer = self._idle.get_nowait()
         except queue.Empty:
             scorer = _Scorer(self.model, self._first_stage)
-        yield scorer
+        totals = scorer.program.run(values)
         self._idle.put(scorer)
+        return totals
+
+    def _gather(self, values: Array, series: Callable[[_Scorer], Array]) -> Array:
+        scorer, rows = _Scorer(self.model, self._first_stage, daily=True), []
+        for first in range(0, len(values), WIDTH):
+            scorer.program.run(values[first : first + WIDTH])
+            rows.append(series(scorer).T.copy())
+        return np.concatenate(rows)[: len(values)]

@@ -5,13 +5,15 @@ A parameter in an order or a set of shares has its prior cut to the room that th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import erfc, exp, log, sqrt
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from raingate.errors import InputError
 from raingate.experts.parameters import Parameter, Prior
 from raingate.numerics.arrays import Array
+from raingate.numerics.jit import inline, kernel
+from raingate.numerics.special import normal_score
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,49 @@ class Unknown:
     prior: Prior
 
 
-def _working_scale(prior: Prior, values: Array | float) -> Array:
-    return np.log(np.maximum(values, 1e-300)) if prior.logarithmic else np.asarray(values)
+# A row of the table that `_map` reads. Centre, low and high are logs where the prior is logarithmic.
+_COORDINATE, _FLAT, _LOGARITHMIC, _CENTRE, _SPREAD, _LOW, _HIGH, _AFTER, _SHARES_AFTER, _SHARE_LEFT = range(10)
 
 
-def _quantile(prior: Prior, coordinates: Array, low: Array | float, high: Array | float) -> Array:
-    centre, low, high = (_working_scale(prior, value) for value in (prior.a, low, high))
-    if prior.flat:
-        values = low + (high - low) * ndtr(coordinates)
-    else:
-        below, above = ndtr((low - centre) / prior.b), ndtr((centre - high) / prior.b)
-        # Work in the nearer tail, where probabilities keep their precision.
-        inside = np.minimum(ndtr((high - centre) / prior.b) - below, 1 - below - above + 1e-16)
-        lower, upper = below + inside * ndtr(coordinates), above + inside * ndtr(-coordinates)
-        values = np.clip(centre + prior.b * np.where(lower < upper, ndtri(lower), -ndtri(upper)), low, high)
-    return np.exp(values) if prior.logarithmic else values
+@inline
+def _below(score: float) -> float:
+    return 0.5 * erfc(-score / sqrt(2.0))
+
+
+@inline
+def _cut_normal(score: float, low: float, high: float) -> float:
+    """The same quantile of a standard normal that is cut to low and high."""
+    if low < -9.0 and high > 9.0:  # limits that far out change nothing
+        return min(max(score, low), high)
+    below, above = _below(low), _below(-high)
+    inside = _below(-low) - above if low > 0.0 else _below(high) - below  # the nearer tail keeps its precision
+    return min(max(normal_score(below + inside * _below(score), above + inside * _below(-score)), low), high)
+
+
+@kernel
+def _map(points: Array, table: Array, fixed: Array) -> Array:
+    values, shared = np.empty((len(points), len(table))), np.zeros(len(table))
+    for point in range(len(points)):
+        for column in range(len(table)):
+            rule, value = table[column], fixed[column]
+            taken = shared[int(rule[_SHARES_AFTER])] if rule[_SHARES_AFTER] >= 0 else 0.0
+            if rule[_COORDINATE] >= 0:
+                score, low, high = points[point, int(rule[_COORDINATE])], rule[_LOW], rule[_HIGH]
+                if rule[_AFTER] >= 0:
+                    floor = values[point, int(rule[_AFTER])]
+                    low = max(low, log(max(floor, 1e-300)) if rule[_LOGARITHMIC] else floor)
+                if rule[_SHARE_LEFT] >= 0:
+                    room = rule[_SHARE_LEFT] - taken
+                    high = min(high, log(max(room, 1e-300)) if rule[_LOGARITHMIC] else room)
+                if rule[_FLAT]:
+                    value = low + (high - low) * _below(score)
+                else:
+                    centre, spread = rule[_CENTRE], rule[_SPREAD]
+                    value = centre + spread * _cut_normal(score, (low - centre) / spread, (high - centre) / spread)
+                    value = min(max(value, low), high)
+                value = exp(value) if rule[_LOGARITHMIC] else value
+            values[point, column], shared[column] = value, taken + value
+    return values
 
 
 class PriorMap:
@@ -55,26 +85,14 @@ class PriorMap:
         self._shares_with = [self._earlier(column, "shares") for column in range(len(unknowns))]
         self._share_left = np.ones(len(unknowns))
         self._leave_room()
-        self._plan()
+        self._table = np.array([self._rule(column) for column in range(len(unknowns))])
 
     def bounds(self, column: int) -> tuple[float, float]:
         return float(self._low[column]), float(self._high[column])
 
     def values(self, points: Array) -> Array:
         """(n, free parameters) coordinates to (n, all parameters) values."""
-        values = np.empty((len(points), len(self._unknowns)))
-        values[:] = self._low
-        direct = points[:, self._direct_coordinates]
-        direct = self._start + self._width * np.where(self._flat, ndtr(direct), direct)
-        values[:, self._direct] = np.exp(direct, out=direct, where=self._logarithmic)
-        for coordinate, column in self._cut:
-            low, high = self._low[column], self._high[column]
-            if self._after[column]:
-                low = np.maximum(low, values[:, self._after[column][-1]])
-            if self._unknowns[column].parameter.shares:
-                high = np.minimum(high, self._share_left[column] - values[:, self._shares_with[column]].sum(axis=1))
-            values[:, column] = _quantile(self._unknowns[column].prior, points[:, coordinate], low, high)
-        return values
+        return _map(np.ascontiguousarray(points), self._table, self._low)
 
     def _earlier(self, column: int, relation: str) -> list[int]:
         keys = [(unknown.owner, getattr(unknown.parameter, relation)) for unknown in self._unknowns]
@@ -91,21 +109,10 @@ class PriorMap:
             if unknown.parameter.shares and self._low[[*self._shares_with[column], column]].sum() > 1:
                 raise InputError(f"The shares up to {unknown.name} add up to more than 1. Change their priors.")
 
-    def _plan(self) -> None:
-        """Most priors are a shift and scale of ndtr(coordinate) or of the coordinate, so they go together."""
-        self._cut, direct = [], []
-        for coordinate, column in enumerate(self.free):
-            unknown, (low, high) = self._unknowns[column], self.bounds(column)
-            prior = unknown.prior
-            centre, low, high = _working_scale(prior, np.array([prior.a, low, high]))
-            # A limit nine standard deviations out changes nothing.
-            untouched = prior.flat or low + 9 * prior.b < centre < high - 9 * prior.b
-            if self._after[column] or unknown.parameter.shares or not untouched:
-                self._cut.append((coordinate, column))
-            else:
-                start, width = (low, high - low) if prior.flat else (centre, prior.b)
-                direct.append((coordinate, column, start, width, prior.flat, prior.logarithmic))
-        table = np.array(direct, np.float64).reshape(-1, 6).T
-        self._direct_coordinates, self._direct = table[:2].astype(int)
-        self._start, self._width = table[2:4]
-        self._flat, self._logarithmic = table[4:].astype(bool)
+    def _rule(self, column: int) -> list[float]:
+        prior, numbers = self._unknowns[column].prior, np.array([self._unknowns[column].prior.a, *self.bounds(column)])
+        centre, low, high = np.log(np.maximum(numbers, 1e-300)) if prior.logarithmic else numbers
+        coordinate = -1 if prior.fixed else self.free.index(column)
+        after, shares_after = (max(earlier[column], default=-1) for earlier in (self._after, self._shares_with))
+        left = max(self._share_left[column], 0.0) if self._unknowns[column].parameter.shares else -1.0
+        return [coordinate, prior.flat, prior.logarithmic, centre, prior.b, low, high, after, shares_after, left]

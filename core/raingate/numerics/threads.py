@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -88,3 +88,8 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
             if not helper.cancel():
                 helper.result()
     return [results[position] for position, _ in jobs]
+
+
+def in_parallel(tasks: Iterable[Callable[[], Any]]) -> list[Any]:
+    """What each task returns."""
+    return parallel_map(lambda task: task(), tasks)

@@ -13,14 +13,14 @@ import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
-from raingate.numerics.threads import parallel_map
+from raingate.numerics.threads import in_parallel
 from raingate.sampling.moves import MOVES, Tuning
 from raingate.sampling.proposal import Proposal
 from raingate.sampling.target import Target, log_prior
 
 CHAINS, BLOCK = 16, 16  # BLOCK: sweeps in one call of `advance`
 LOCAL_MOVES = {"adaptive": ("haario", "crank-nicolson", "crank-nicolson")}  # any other sampler is its one move
-_BATCHES = 4  # of a block's jumps, which threads share
+_BATCHES = 8  # of a block's jumps, which threads share
 _MOST_STORED = 4096  # draws a chain; beyond that, every other one is dropped
 
 
@@ -58,7 +58,7 @@ class Chains:
     ) -> None:
         """One block of sweeps. ``again`` promises that the next block will use the same proposal."""
         jumping = sampler == "adaptive"
-        count = BLOCK * CHAINS * (6 if self.acceptance[1] > 0.1 else 2) * jumping  # more, where they pay
+        count = BLOCK * CHAINS * _jumps_a_sweep(self.acceptance[1]) * jumping
 
         def batches() -> list[Callable[[], Any]]:
             def evaluated(own: np.random.Generator) -> Array:
@@ -68,10 +68,10 @@ class Chains:
 
         jumps = self.spare_jumps
         if jumping and not len(jumps):
-            jumps = np.vstack(_all_done(batches()))
+            jumps = np.vstack(in_parallel(batches()))
             self.evaluations += count
         sweeps = partial(self._sweep, target, sampler, tuning, proposal, jumps, rng)
-        _, *ahead = _all_done([sweeps, *(batches() if again else [])])
+        _, *ahead = in_parallel([sweeps, *(batches() if again else [])])
         self.spare_jumps = np.vstack([jumps[:0], *ahead])
         self.evaluations += BLOCK * CHAINS + len(self.spare_jumps)
 
@@ -112,8 +112,9 @@ class Chains:
         self.acceptance = (self.acceptance + accepted_share) / 2
 
 
-def _all_done(tasks: list[Callable[[], Any]]) -> list[Any]:
-    return parallel_map(lambda task: task(), tasks)
+def _jumps_a_sweep(acceptance: float) -> int:
+    """Enough for one or two to be accepted, unless they so seldom are that local moves are the better buy."""
+    return 3 if acceptance > 0.4 else 6 if acceptance > 0.1 else 2
 
 
 def weigh(points: Array, target: Target, anchor: Array, proposal: Proposal) -> Array:

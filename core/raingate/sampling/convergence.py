@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from arviz_stats.base import array_stats
+from scipy import fft
+from scipy.special import ndtri
 
 from raingate.numerics.arrays import Array
+from raingate.numerics.threads import parallel_map
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
 
 
 @dataclass(frozen=True, eq=False)
 class Mixing:
-    """Rank-normalised split R-hat, and effective sample sizes, for each parameter."""
+    """Rank-normalised split R-hat, and effective sample sizes, for each parameter (Vehtari et al., 2021)."""
 
     rhat: Array
     ess_bulk: Array
@@ -21,27 +23,65 @@ class Mixing:
 
     @classmethod
     def of(cls, draws: Array) -> Self:
-        def measure(values: Array) -> tuple[float, float, float]:
-            tail = array_stats.ess(values, method="tail", prob=(0.05, 0.95))
-            return array_stats.rhat(values), array_stats.ess(values, method="bulk"), tail
+        count = draws.shape[0] * (draws.shape[1] // 2 * 2)
+        scores = ndtri((np.arange(2 * count - 1) / 2 + 5 / 8) / (count + 1 / 4))  # of ranks 1, 1.5, 2 and so on
 
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return cls(*np.array(list(map(measure, np.moveaxis(draws, 2, 0).copy())), np.float64).T)
+        def normalised(values: Array) -> Array:
+            _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+            return scores[2 * np.cumsum(ties) - ties - 1][places]
+
+        def measure(values: Array) -> tuple[float, float, float]:
+            halves = _halves(values)
+            bulk, folded = normalised(halves), normalised(abs(halves - np.median(halves)))
+            tails = (_effective_size(1.0 * (halves <= end)) for end in np.quantile(values, [0.05, 0.95]))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return max(_rhat(bulk), _rhat(folded)), _effective_size(bulk), min(tails)
+
+        return cls(*np.array(parallel_map(measure, np.moveaxis(draws, 2, 0).copy()), np.float64).T)
 
     @property
     def good(self) -> bool:
         return bool(self.rhat.max() < MOST_RHAT and min(self.ess_bulk.min(), self.ess_tail.min()) > LEAST_ESS)
 
 
+def _halves(draws: Array) -> Array:
+    """Each chain as two, so that a drift within it shows as disagreement."""
+    half = draws.shape[1] // 2
+    return np.concatenate([draws[:, :half], draws[:, -half:]])
+
+
+def _rhat(chains: Array) -> Array:
+    length, within = chains.shape[1], chains.var(axis=1, ddof=1).mean(axis=0)
+    return np.sqrt((length - 1) / length + chains.mean(axis=1).var(axis=0, ddof=1) / within)
+
+
+def _autocovariance(centred: Array) -> Array:
+    """By lag, averaged over the chains."""
+    length = centred.shape[1]
+    size = fft.next_fast_len(2 * length, real=True)
+    spectrum = fft.rfft(centred, size, axis=1)
+    return fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), size, axis=0)[:length] / length
+
+
+def _effective_size(chains: Array) -> float:
+    """Geyer's estimate: sum the autocorrelations in pairs while the pairs stay positive, never letting them rise."""
+    if np.ptp(chains) == 0:
+        return chains.size
+    length, means = chains.shape[1], chains.mean(axis=1, keepdims=True)
+    covariance = _autocovariance(chains - means)
+    correlation = 1 - (covariance[0] * length / (length - 1) - covariance) / (covariance[0] + means.var(ddof=1))
+    correlation[0] = 1.0
+    pairs = correlation[: max((length - 1) // 2, 1) * 2].reshape(-1, 2).sum(axis=1)
+    used = int(np.append(pairs[:-1] <= 0, True).argmax())
+    memory = 2 * np.minimum.accumulate(pairs[:used]).sum() - 1 + max(correlation[2 * used], 0.0)
+    return chains.size / max(memory, 1 / np.log10(chains.size))
+
+
 def quick_rhat(draws: Array) -> float:
     """The largest plain split R-hat: a cheap sign of whether `Mixing` is worth working out."""
-    draws = np.clip(
-        draws, *np.quantile(draws[:, :: 1 + draws.shape[1] // 100], [0.01, 0.99], axis=(0, 1))
-    )  # as ranks would
-    half = draws.shape[1] // 2
-    halves = np.concatenate([draws[:, :half], draws[:, -half:]])
-    within = halves.var(axis=1, ddof=1).mean(axis=0) + 1e-300
-    return float(np.sqrt((half - 1) / half + halves.mean(axis=1).var(axis=0, ddof=1) / within).max())
+    ends = np.quantile(draws[:, :: 1 + draws.shape[1] // 100], [0.01, 0.99], axis=(0, 1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.nan_to_num(_rhat(_halves(np.clip(draws, *ends))), nan=1.0).max())  # clipped, as ranks would
 
 
 def quick_worth(history: Array) -> float:
@@ -54,7 +94,5 @@ def quick_worth(history: Array) -> float:
 
 def autocorrelation(draws: Array, lags: int) -> Array:
     """(lags + 1, parameters), about the mean of all chains."""
-    centred = draws - draws.mean(axis=(0, 1))
-    power = np.abs(np.fft.rfft(centred, 2 * draws.shape[1], axis=1)) ** 2
-    covariance = np.fft.irfft(power.mean(axis=0), axis=0)[: min(lags + 1, draws.shape[1])]
+    covariance = _autocovariance(draws - draws.mean(axis=(0, 1)))[: lags + 1]
     return covariance / covariance[0]

@@ -11,6 +11,7 @@ from raingate.sampling.proposal import Proposal
 
 _OPTIMAL = 2.38  # standard deviations, over the root of the dimension: the best step on a normal target
 _ACCEPTANCE = 0.25
+_LONGEST_STEP = 0.8  # at 1, a Crank-Nicolson step is just another jump
 
 
 @dataclass(eq=False)
@@ -46,7 +47,7 @@ class Tuning:
         if move == "haario":
             self.haario_scale *= factor
         elif move == "crank-nicolson":
-            self.step_size = min(self.step_size * factor, 1.0)
+            self.step_size = min(self.step_size * factor, _LONGEST_STEP)
 
     def step_covariance(self, move: str) -> Array:
         dimension = len(self.mean)
@@ -74,7 +75,8 @@ def one_at_a_time(points: Array, tuning: Tuning, proposal: Proposal, sweep: int,
 
 
 def crank_nicolson(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np.random.Generator) -> Proposed:
-    return proposal.step_from(points, tuning.step_size, rng)
+    """Every other step is short, which frees a chain from a place that jumps seldom reach."""
+    return proposal.step_from(points, tuning.step_size * (0.4 if sweep % 2 else 1.0), rng)
 
 
 MOVES: dict[str, Move] = {

@@ -1,13 +1,14 @@
 """A proposal fitted to draws: a map that straightens curved ridges, and then a Student-t mixture."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from raingate.numerics.arrays import Array
+from raingate.numerics.jit import kernel
 from raingate.sampling.student_mixture import StudentMixture
 
 _MOST_POINTS, _MOST_BENDING = 4000, 16
@@ -15,7 +16,6 @@ _PATCHED_SHARE = 0.06
 _REACH = 3.5  # standard deviations, beyond which the map stops bending
 
 
-@cache
 def _layout(dimension: int) -> tuple[Array, Array, list[tuple[int, int]]]:
     """The pairs of axes that bend the others, widest first, and the blocks of axes that are bent together."""
     first, second = np.tril_indices(min(dimension - 1, _MOST_BENDING))
@@ -23,10 +23,22 @@ def _layout(dimension: int) -> tuple[Array, Array, list[tuple[int, int]]]:
     return first, second, list(pairwise(edges))
 
 
-def _products(axes: Array) -> Array:
-    first, second, _ = _layout(axes.shape[1])
-    axes = np.minimum(np.maximum(axes, -_REACH), _REACH)
-    return axes[:, first] * axes[:, second]
+@kernel
+def _bend(points: Array, bends: Array, undo: bool) -> None:
+    """Take each pair's product from the narrower axes or, to undo that, put it back: widest first, in place."""
+    dimension = points.shape[1]
+    sizes, change = np.empty(dimension), np.empty(dimension)
+    for point in range(len(points)):
+        pair = 0
+        for axis in range(dimension):
+            change[axis] = 0.0
+        for first in range(dimension):
+            sizes[first] = min(max(points[point, first] + undo * change[first], -_REACH), _REACH)
+            points[point, first] += change[first] if undo else -change[first]
+            for second in range(first + 1 if pair < len(bends) else 0):
+                for axis in range(dimension):
+                    change[axis] += sizes[first] * sizes[second] * bends[pair, axis]
+                pair += 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +56,9 @@ class Straightening:
         variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
         axes = (directions / np.sqrt(np.maximum(variances, 1e-12)))[:, ::-1]
         turned = (points - centre) @ axes
-        first, _, blocks = _layout(dimension)
-        products, bends = _products(turned), np.zeros((len(first), dimension))
+        first, second, blocks = _layout(dimension)
+        sizes = turned.T.clip(-_REACH, _REACH, order="C")
+        products, bends = (sizes[first] * sizes[second]).T, np.zeros((len(first), dimension))
         products -= products.mean(axis=0)
         halves = zip(np.array_split(products, 2), np.array_split(turned, 2), strict=True)
         grams, crosses = map(np.array, zip(*((x.T @ x, x.T @ y) for x, y in halves), strict=True))
@@ -60,13 +73,11 @@ class Straightening:
         return cls(centre, axes, bends)
 
     def forward(self, points: Array) -> Array:
-        turned = (points - self.centre) @ self.axes
-        return turned - _products(turned) @ self.bends
+        _bend(turned := (points - self.centre) @ self.axes, self.bends, False)
+        return turned
 
     def back(self, straight: Array) -> Array:
-        turned = straight.copy()
-        for start, end in _layout(len(self.centre))[2]:
-            turned[:, start:end] += _products(turned) @ self.bends[:, start:end]
+        _bend(turned := straight.copy(), self.bends, True)
         return self.centre + turned @ self.inverse
 
     @cached_property

@@ -1,11 +1,12 @@
 """The whole procedure: independent warm-ups until they agree, then chains until they mix or the budget ends."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from raingate.numerics.arrays import Array
-from raingate.numerics.threads import parallel_map
+from raingate.numerics.threads import in_parallel, parallel_map
 from raingate.sampling import evidence
 from raingate.sampling.chains import BLOCK, CHAINS, Chains
 from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_rhat, quick_worth
@@ -18,7 +19,7 @@ from raingate.sampling.tempering import Population, cool
 AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
 _FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
 _SETTLING, _ENOUGH = 8, 60_000  # stages; evaluations
-_PATCH_FROM = 16 * BLOCK  # sweeps: earlier, there are too few draws to tell where the proposal is thin
+_PATCH_FROM = 6 * BLOCK  # sweeps: earlier, there are too few draws to tell where the proposal is thin
 _WARM_UP, _CHAINS, _REFIT, _EVIDENCE = range(4)  # random streams
 
 
@@ -89,12 +90,7 @@ class Sampler:
         elif self.warming:
             self._warm()
         else:
-            assert self.chains and self.tuning and self.proposal
-            again = self.chains.sweeps + BLOCK < self.plan.next_review
-            rng = self._rng(_CHAINS, self.chains.sweeps)
-            self.chains.advance(self.target, self.method, self.tuning, self.proposal, rng, again)
-            if not again or self.evaluations >= self.plan.budget:
-                self._review()
+            self._sample()
         return not self.plan.finished
 
     def extend(self) -> None:
@@ -149,31 +145,41 @@ class Sampler:
             self.chains = Chains.start(states[rng.choice(len(states), CHAINS, replace=False)], anchor)
             self.chains.evaluations, self.plan.next_review, self._mixing = spent, _FIRST_REVIEW, None
             self.tuning = Tuning.start(symmetries.fold(best.points, anchor), informed=self.method == "adaptive")
-        self._refit()
+        self.proposal, self.chains.spare_jumps = self._refitted(self.chains), self.chains.spare_jumps[:0]
 
-    def _refit(self) -> None:
+    def _sample(self) -> None:
+        """A block of sweeps. During the last before a review, a spare core fits the next proposal."""
+        assert self.chains and self.tuning and self.proposal
+        chains, again = self.chains, self.chains.sweeps + BLOCK < self.plan.next_review
+        rng = self._rng(_CHAINS, chains.sweeps)
+        sweep = partial(chains.advance, self.target, self.method, self.tuning, self.proposal, rng, again)
+        if again:
+            sweep()
+        else:
+            _, self.proposal = in_parallel([sweep, partial(self._refitted, replace(chains))])
+        if not again or self.evaluations >= self.plan.budget:
+            self._review()
+
+    def _refitted(self, chains: Chains) -> Proposal:
         """Fit the chains' draws, and keep a share for each population so that every mode found stays within reach."""
-        assert self.chains
-        rng, kept = self._rng(_REFIT, self.chains.sweeps), self.chains.kept[:, :, :-1]
+        rng, kept = self._rng(_REFIT, chains.sweeps), chains.kept[:, :, :-1]
         best = max(population.log_evidence for population in self.populations)
         rivals = [p for p in self.populations if p.log_evidence > best - 15]
-        points = np.vstack([self.target.symmetries.fold(p.points, self.chains.anchor) for p in rivals])
+        points = np.vstack([self.target.symmetries.fold(p.points, chains.anchor) for p in rivals])
         populations = points, len(points) / 8
         if not len(kept):
-            self.proposal = Proposal.fit([populations], rng)
-        else:
-            states = self.chains.kept.transpose(1, 0, 2).reshape(-1, self.target.dimension + 1)
-            draws, worth = states[:, :-1], max(quick_worth(kept), CHAINS)
-            self.proposal = Proposal.fit([populations, (draws, worth)], rng)
-            if self.chains.sweeps > _PATCH_FROM:
-                self.proposal = self.proposal.patched(draws, states[:, -1] + log_prior(draws), worth, rng)
-        self.chains.spare_jumps = self.chains.spare_jumps[:0]
+            return Proposal.fit([populations], rng)
+        states = chains.kept.transpose(1, 0, 2).reshape(-1, self.target.dimension + 1)
+        draws, worth = states[:, :-1], max(quick_worth(kept), CHAINS)
+        proposal = Proposal.fit([populations, (draws, worth)], rng)
+        if chains.sweeps < _PATCH_FROM:
+            return proposal
+        return proposal.patched(draws, states[:, -1] + log_prior(draws), worth, rng)
 
     def _review(self) -> None:
         assert self.chains
         sweeps, spent = self.chains.sweeps, self.evaluations >= self.plan.budget
         self.plan.next_review = BLOCK * int(np.ceil(_REVIEW_GROWTH * sweeps / BLOCK + 1))
-        self._refit()
         self.plan.rhat = quick_rhat(self.draws())
         warm_up = self.evaluations - self.chains.evaluations
         # Draws are cheap once the warm-up is paid for, and rare modes take time to show.

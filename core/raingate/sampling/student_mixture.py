@@ -2,24 +2,45 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import lgamma, log, pi
+from math import exp, lgamma, log, pi
 from typing import Self
 
 import numpy as np
 
 from raingate.numerics.arrays import Array
+from raingate.numerics.jit import kernel
 
 DOF = 7.0
 _MOST_COMPONENTS, _MOST_ROUNDS = 12, 8
 
 
-def _pick(log_weights: Array, rng: np.random.Generator) -> Array:
-    return (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=1)
-
-
-def _log_sum(terms: Array) -> Array:
-    peak = terms.max(axis=1)
-    return peak + np.log(np.exp(terms - peak[:, None]).sum(axis=1))
+@kernel
+def _measure(points: Array, matrix: Array, shift: Array, heights: Array) -> tuple[Array, Array, Array]:
+    """Each point's log density, each component's share of it, and the squared Mahalanobis distance to each."""
+    count, dimension = points.shape
+    components, size = np.uint64(len(heights)), np.uint64(len(shift))
+    densities, whitened = np.empty(count), np.empty(len(shift))
+    shares, distances = np.empty((count, len(heights))), np.zeros((count, len(heights)))
+    for point in range(count):
+        for place in range(size):
+            whitened[place] = -shift[place]
+        for axis in range(dimension):
+            first, value = np.uint64(axis) * components, points[point, axis]
+            for place in range(first, size):  # the factors are triangular
+                whitened[place] += value * matrix[axis, place]
+            for k in range(components):
+                distances[point, k] += whitened[first + k] ** 2
+        peak, total = -np.inf, 0.0
+        for k in range(components):
+            shares[point, k] = heights[k] - (DOF + dimension) / 2 * log(1.0 + distances[point, k] / DOF)
+            peak = max(peak, shares[point, k])
+        for k in range(components):
+            shares[point, k] = exp(shares[point, k] - peak)
+            total += shares[point, k]
+        for k in range(components):
+            shares[point, k] /= total
+        densities[point] = peak + log(total)
+    return densities, shares, distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +56,13 @@ class StudentMixture:
         worth = min(worth, count)
         components = int(np.clip(worth / (6 * dimension + 12), 2, _MOST_COMPONENTS))
         middle, spread = points.mean(axis=0), points.std(axis=0) + 1e-9
-        points = (points - middle) / spread
+        points = np.ascontiguousarray((points - middle) / spread)
         seeds = points[rng.choice(count, components, replace=False)]
         shares = np.eye(components)[(np.square(seeds).sum(axis=1) - 2 * points @ seeds.T).argmin(axis=1)]
         for _ in range(min(2 + components, _MOST_ROUNDS)):
             shares = shares[:, shares.sum(axis=0) > 1.5]
             mixture = cls._from_shares(points, shares, (dimension + 2) * count / worth)
-            terms = mixture._terms(mixture._distances(points))
-            shares = np.exp(terms - _log_sum(terms)[:, None])
+            shares = _measure(points, *mixture._whitening)[1]
         return cls(mixture.weights, middle + spread * mixture.means, spread[:, None] * mixture.roots)
 
     @classmethod
@@ -63,7 +83,7 @@ class StudentMixture:
         return cls(weights / weights.sum(), means, roots)
 
     def log_density(self, points: Array) -> Array:
-        return _log_sum(self._terms(self._distances(points)))
+        return _measure(points, *self._whitening)[0]
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         chosen = rng.choice(len(self.weights), count, p=self.weights)
@@ -74,14 +94,13 @@ class StudentMixture:
 
         Returns the new points and the log Hastings ratio.
         """
-        distances = self._distances(points)
-        terms = self._terms(distances)
-        chosen, dimension = _pick(terms, rng), points.shape[1]
+        before, shares, distances = _measure(points, *self._whitening)
+        chosen = (shares[:, :-1].cumsum(axis=1) < rng.random((len(points), 1))).sum(axis=1)
         distance = distances[np.arange(len(points)), chosen]
-        scale = size * np.sqrt((DOF + distance) / rng.chisquare(DOF + dimension, len(points)))
+        scale = size * np.sqrt((DOF + distance) / rng.chisquare(DOF + points.shape[1], len(points)))
         means = self.means[chosen]
         moved = means + np.sqrt(1 - size**2) * (points - means) + self._noise(chosen, scale, rng)
-        return moved, _log_sum(terms) - self.log_density(moved)
+        return moved, before - self.log_density(moved)
 
     def _noise(self, chosen: Array, scale: Array, rng: np.random.Generator) -> Array:
         noise = rng.standard_normal((len(chosen), self.means.shape[1], 1))
@@ -89,18 +108,9 @@ class StudentMixture:
 
     @cached_property
     def _whitening(self) -> tuple[Array, Array, Array]:
+        """What `_measure` needs. The whitened axes run by axis, and within that by component."""
         inverses, dimension = np.linalg.inv(self.roots), self.means.shape[1]
         constant = lgamma((DOF + dimension) / 2) - lgamma(DOF / 2) - dimension / 2 * log(DOF * pi)
         heights = constant + np.log(self.weights) - np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1)
-        return inverses.reshape(-1, dimension).T.copy(), (inverses @ self.means[:, :, None]).ravel(), heights
-
-    def _distances(self, points: Array) -> Array:
-        """(points, components) squared Mahalanobis distances."""
-        matrix, shift, _ = self._whitening
-        whitened = points @ matrix
-        whitened -= shift
-        whitened = whitened.reshape(len(points), *self.means.shape)
-        return np.einsum("nkd,nkd->nk", whitened, whitened)
-
-    def _terms(self, distances: Array) -> Array:
-        return self._whitening[2] - (DOF + self.means.shape[1]) / 2 * np.log1p(distances / DOF)
+        shift = (inverses @ self.means[:, :, None])[:, :, 0]
+        return inverses.T.reshape(dimension, -1).copy(), shift.T.ravel(), heights
