@@ -4,7 +4,7 @@ Fitted together, a spread that widens in floods lets the runoff model give up on
 """
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from raingate.catchment.error_models import REFINEMENT
 from raingate.catchment.likelihood import Likelihood
@@ -27,5 +27,5 @@ def refine(model: CatchmentModel, draws: Array) -> dict[str, float]:
         return costs[0], (costs[1:] - costs[0]) / _STEP
 
     start = np.zeros(len(REFINEMENT))
-    found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * len(start), options={"ftol": 1e-7})
+    found = scipy.optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * len(start), options={"ftol": 1e-7})
     return dict(zip(REFINEMENT, found.x.tolist(), strict=True))

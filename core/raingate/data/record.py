@@ -2,13 +2,15 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from raingate.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,17 @@ class Record:
         name = next((name for name, column in self.columns.items() if column.role == role), None)
         return None if name is None else self.frame[name].to_numpy(np.float64)
 
-    def to_dataset(self) -> xr.Dataset:
+    def to_dataset(self) -> "xr.Dataset":
         """The record as a group of a run file. Names go in JSON, since NetCDF forbids some characters."""
+        import xarray as xr
+
         about = {name: value for name, value in vars(self).items() if name != "frame"}
         about["columns"] = {name: asdict(self.columns[name]) for name in self.frame}
         values = (("time", "column"), self.frame.to_numpy(np.float64))
         return xr.Dataset({"values": values}, {"time": self.frame.index.to_numpy()}, {"about": json.dumps(about)})
 
     @classmethod
-    def from_dataset(cls, dataset: xr.Dataset) -> Self:
+    def from_dataset(cls, dataset: "xr.Dataset") -> Self:
         about = json.loads(dataset.attrs["about"])
         columns = {name: Column(**column) for name, column in about.pop("columns").items()}
         frame = pd.DataFrame(dataset["values"].to_numpy(), dataset.indexes["time"].rename("date"), list(columns))

@@ -7,7 +7,6 @@ from functools import lru_cache, reduce
 from typing import Self
 
 import numpy as np
-from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr, ndtri
 
 from raingate.likelihoods.distribution import Distribution
@@ -94,6 +93,8 @@ class Mixture(Distribution):
         return np.copysign(ndtri(np.where(tail < 1e-300, 0.0, tail)), below - above).reshape(scores.shape)
 
     def value(self, scores: Array) -> Array:
+        from scipy.optimize.elementwise import find_root  # slow to import, and seldom needed
+
         parts = list(self._parts())
         if len(parts) == 1:
             return parts[0][1].value(scores)
@@ -119,7 +120,8 @@ class Mixture(Distribution):
             block, values = self.take(rows), curve.values(np.tile(scores, (len(curve.counts), 1))).T
             misses = block.score(values) - scores[:, None]
             line, row = np.nonzero((misses < -1e-3) | ((misses > 1e-3) & (values != 0)))
-            values[line, row] = block.take(row).value(scores[line])
+            if len(row):
+                values[line, row] = block.take(row).value(scores[line])
             return values.T
 
         if len(list(self._parts())) == 1:

@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 from scipy.special import log_ndtr
 
 from raingate.numerics.arrays import Array
@@ -132,7 +132,7 @@ def estimate(scores: Array, floors: Array, timeline: Timeline) -> tuple[Memory, 
     target = np.append(found / errors, 1e5)  # the last column is white noise, and the last row makes shares sum to 1
 
     def fitted(chosen: tuple[int, ...]) -> tuple[float, tuple[Memory, ...]]:
-        shares, misfit = nnls(design[:, [*chosen, -1]], target)
+        shares, misfit = scipy.optimize.nnls(design[:, [*chosen, -1]], target)
         memories = (Memory(float(s), float(scales[c] * timeline.step)) for s, c in zip(shares, chosen, strict=False))
         return misfit**2 + 4 * len(chosen), tuple(memory for memory in memories if memory.share > 0)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import fft
 from scipy.special import ndtri
 
 from raingate.numerics.arrays import Array
@@ -58,9 +57,9 @@ def _rhat(chains: Array) -> Array:
 def _autocovariance(centred: Array) -> Array:
     """By lag, averaged over the chains."""
     length = centred.shape[1]
-    size = fft.next_fast_len(2 * length, real=True)
-    spectrum = fft.rfft(centred, size, axis=1)
-    return fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), size, axis=0)[:length] / length
+    size = min(factor * 2 ** (2 * length // factor).bit_length() for factor in (2, 3, 5))  # a quick length
+    spectrum = np.fft.rfft(centred, size, axis=1)
+    return np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), size, axis=0)[:length] / length
 
 
 def _effective_size(chains: Array) -> float:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import ndtr
 
 from raingate.numerics.arrays import Array
@@ -254,7 +254,7 @@ class Ensemble:
         widening = 0.0
         if self.calibrate:
             bounded = {"bounds": (-0.5, 1.5), "options": {"xatol": 0.01}}
-            widening = float(minimize_scalar(lambda w: self._unseen_losses(weights, w).mean(), **bounded).x)
+            widening = float(scipy.optimize.minimize_scalar(lambda w: self._unseen_losses(weights, w).mean(), **bounded).x)
         return widening, self._unseen_losses(weights, widening)
 
     def _without_idle_inputs(self, weights: Array) -> Array:

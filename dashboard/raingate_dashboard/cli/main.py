@@ -1,8 +1,9 @@
 """The ``raingate`` program. Each module named here holds a function ``command`` and imports lazily."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -17,11 +18,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    if find_spec(f"raingate_dashboard.cli.{name}"):
-        app.command(name)(import_module(f"raingate_dashboard.cli.{name}").command)
+    app.command(name)(import_module(f"raingate_dashboard.cli.{name}").command)
 
 
 def main() -> None:
+    # Looking for garbage among the libraries' objects, as they load and again on exit, takes a quarter of a command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="raingate")
     except InputError as error:
