@@ -54,7 +54,7 @@ def test_value_inverts_score_far_into_the_tails(family):
     )
 
 
-@pytest.mark.parametrize("shape", [0.01, 0.3, 1.0, 4.0, 60.0, 3e3, 1e6])
+@pytest.mark.parametrize("shape", [0.01, 0.3, 1.0, 4.0, 60.0, 3e3, 1e5])
 def test_gamma_is_scipys(shape):
     gamma, scores = Gamma(*one(shape, 2)), np.linspace(-2.5 if shape < 0.1 else -9, 20, 60)[:, None]
     exact = stats.gamma(shape, scale=2)
@@ -63,6 +63,15 @@ def test_gamma_is_scipys(shape):
     np.testing.assert_allclose(gamma.score(values), scores, atol=1e-6)
     assert gamma.value(np.array([[-np.inf], [np.inf]]))[:, 0].tolist() == [0, np.inf]
     assert gamma.score(np.array([[-1], [0], [np.inf]]))[:, 0].tolist() == [-np.inf, -np.inf, np.inf]
+
+
+def test_a_narrow_gamma_is_the_saddlepoint_formula():
+    """Which is good to 1e-9 at this shape, where SciPy's own lower tail is out by 2e-6."""
+    shape, gaps = 1e6, np.linspace(-9e3, 2e4, 60)[:, None]
+    root = np.sign(gaps) * np.sqrt(2 * (gaps - shape * np.log1p(gaps / shape)))
+    scores, gamma = root + np.log(gaps / shape**0.5 / root) / root, Gamma(*one(shape, 1))
+    np.testing.assert_allclose(gamma.score(shape + gaps), scores, atol=1e-7)
+    np.testing.assert_allclose(gamma.value(scores), shape + gaps, rtol=1e-9)
 
 
 @pytest.mark.parametrize("name", LIKELIHOODS)

@@ -1,7 +1,7 @@
 """What every predictive family offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -42,5 +42,5 @@ class Distribution(ABC):
 
     def take(self, rows: Array | slice) -> Self:
         """The distributions of some rows."""
-        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
-        return replace(self, **{name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)})
+        own = vars(self).items()
+        return type(self)(**{name: value[rows] if isinstance(value, np.ndarray) else value for name, value in own})

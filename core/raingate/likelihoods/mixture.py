@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from raingate.likelihoods.distribution import Distribution
+from raingate.likelihoods.hurdle import Hurdle
 from raingate.likelihoods.quantile_curve import REACH, QuantileCurve, trace
 from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.arrays import Array
@@ -18,6 +19,7 @@ from raingate.numerics.threads import parallel_map
 
 _BLOCK = 2048  # rows traced at a time, which bounds memory
 _GUIDES = 3  # components whose quantiles place a curve's first nodes
+_MEAN_GROUPS = 8  # of components, which threads share
 _STEPS = 64  # per unit of score, in the table of the normal tail
 _GRID = np.arange(38 * _STEPS + 1) / _STEPS
 _NORMAL = np.stack([ndtr(-_GRID), np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi)], axis=1)
@@ -80,15 +82,20 @@ class Mixture(Distribution):
 
     def score(self, values: Array) -> Array:
         parts = list(self._parts())
-        if len(parts) == 1:
+        if len(parts) == 1 and not isinstance(parts[0][1], Hurdle):
             return parts[0][1].score(values)
-        score_of = _scorer(values)
+        score_of, dry = _scorer(values), 0.0
         for position, (weight, part) in enumerate(parts):
+            if isinstance(part, Hurdle):  # its own score would only be turned back into these tails
+                weight, part, dry = weight * part.wet, part.amount, dry + weight * (1 - part.wet)
             scores = score_of(part)
             lines = np.ascontiguousarray(scores).reshape(math.prod(scores.shape[:-1]), scores.shape[-1])
             if position == 0:
                 below, above = np.zeros_like(lines), np.zeros_like(lines)
             _add_tails(below, above, np.full(lines.shape[1], weight), lines, _NORMAL)
+        if np.ndim(dry):
+            negative = np.broadcast_to(values < 0, scores.shape).reshape(lines.shape)
+            below, above = below + dry * ~negative, above + dry * negative
         tail = np.minimum(below, above)
         return np.copysign(ndtri(np.where(tail < 1e-300, 0.0, tail)), below - above).reshape(scores.shape)
 
@@ -129,7 +136,11 @@ class Mixture(Distribution):
         return self.along_curves(solve, scores.min(), scores.max(), 6e-3).T
 
     def mean(self) -> Array:
-        return np.asarray(sum(weight * part.mean() for weight, part in self._parts()))
+        def total(parts: list[tuple[Array, Distribution]]) -> Array:
+            return np.asarray(sum(weight * part.mean() for weight, part in parts))
+
+        parts = list(self._parts())
+        return np.asarray(sum(parallel_map(total, (parts[first::_MEAN_GROUPS] for first in range(_MEAN_GROUPS)))))
 
     @property
     def size(self) -> int:

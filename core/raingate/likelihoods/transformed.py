@@ -8,8 +8,8 @@ from scipy import special
 
 from raingate.likelihoods.distribution import Distribution
 from raingate.numerics.arrays import Array
+from raingate.numerics.special import LOG_ROOT_TWO_PI
 
-_LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(28)
 _SCORE_RANGE = 7.0  # the mean integrates over these normal scores, where it has no closed form
 
@@ -82,7 +82,7 @@ class Transformed(Distribution):
         total = 0.0 if self.censored else -self.offset * special.ndtr(low)
         for node, weight in zip(_NODES, _WEIGHTS, strict=True):
             scores = low + half * (node + 1)
-            total = total + weight * half * np.exp(-(scores**2) / 2 - _LOG_ROOT_TWO_PI) * self.value(scores)
+            total = total + weight * half * np.exp(-(scores**2) / 2 - LOG_ROOT_TWO_PI) * self.value(scores)
         return np.asarray(total)
 
     def _polynomial_mean(self, floor: Array) -> Array:
@@ -101,7 +101,7 @@ class Transformed(Distribution):
 
     def _noise_log_density(self, noise: Array) -> Array:
         if math.isinf(self.dof):
-            return -0.5 * noise * noise - _LOG_ROOT_TWO_PI
+            return -0.5 * noise * noise - LOG_ROOT_TWO_PI
         constant = -special.betaln(self.dof / 2, 0.5) - 0.5 * math.log(self.dof)
         return constant - (self.dof + 1) / 2 * np.log1p(noise * noise / self.dof)
 

@@ -27,6 +27,7 @@ _MAX_ARGUMENTS = 8
 _ALIGNMENT = WIDTH * 8
 _ZEROS = np.zeros(2 * WIDTH)
 _compile_lock = threading.Lock()
+_programs = threading.local()
 
 
 class Stage:
@@ -115,6 +116,15 @@ class Program:
         results = np.empty(len(values))
         _run(self._calls, self._loads, self.result, np.ascontiguousarray(values), results)
         return results
+
+
+def elementwise(stage: Stage, *arrays: Array) -> Array:
+    """Run ``stage(p, result)`` on each item of some arrays that broadcast together. ``p`` holds an item of each."""
+    if (program := vars(_programs).get(name := str(id(stage)))) is None:
+        program = vars(_programs)[name] = Program()
+        program.add(stage, program.parameters(range(len(arrays))), program.result)
+    items = np.stack(np.broadcast_arrays(*arrays), axis=-1, dtype=np.float64)
+    return program.run(items.reshape(-1, len(arrays))).reshape(items.shape[:-1])
 
 
 @intrinsic
