@@ -18,9 +18,10 @@ from raingate_dashboard.pages.risk.assessor import Assessor
 from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, opening_range
 from raingate_dashboard.report import report
 from raingate_dashboard.shell import frame
-from raingate_dashboard.ui import link, plain, text
+from raingate_dashboard.summaries import plain
+from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, card, grid, row, stack
 from raingate_dashboard.ui.transfer import download
 
 _GONE = "This link no longer opens anything. It may have been withdrawn, or cut short. Ask the sender for a new one."
@@ -33,16 +34,17 @@ class Shared(NamedTuple):
     name: str
     run: Run
     trust: Trust
+    settings: Mapping[str, Any]
     options: Mapping[str, Any]
 
 
-def _open(token: str, settings: str) -> Shared:
+def _open(token: str, settings: str, options: str) -> Shared:
     if not (job := shared_queue().store.find_shared(token)):
         raise InputError(_GONE)
     if not job.has_run:
         raise InputError("This analysis has no result yet. Try again later.")
     run = job.load_run()
-    return Shared(job.about.name, run, trust(run), link.carried(settings))
+    return Shared(job.about.name, run, trust(run), link.carried(settings), link.carried(options))
 
 
 def _let_fingers_scroll(layout: Any) -> Any:
@@ -63,20 +65,20 @@ def _bands(bands: Bands) -> Any:
 
 def _draw(shared: Shared) -> Any:
     run, assessor, losses = shared.run, None, []
-    verdict = text.Text(plain.trust_notice(shared.trust))
+    verdict = Text(plain.trust_notice(shared.trust))
 
     def finished(assessment: Assessment) -> None:
         verdict.show(plain.trust_notice(shared.trust.given(assessment)))
         _let_fingers_scroll(results.figures)
 
     if Timeline.of(run.prediction.index).dated:
-        assessor = Assessor(run, (), shared.options, finished)
+        assessor = Assessor(run, (), shared.settings, finished, shared.options)
         harm, cost, _ = assessor.controls.cards()
         invitation = text.heading("Try your own figures", "The answers change for you alone. Nothing is saved.")
         controls = grid(harm, cost, least=300)
         results = assessor.results
         losses = [assessor.example, results.headline, invitation, controls, assessor.reply]
-        losses += [results.figures, assessor.alternatives]
+        losses += [assessor.options_card, results.figures]
 
     def make_report() -> bytes:
         return report(run, title=shared.name, **assessor.report_arguments() if assessor else {}).encode()
@@ -84,15 +86,15 @@ def _draw(shared: Shared) -> Any:
     title = text.title(shared.name, "A read-only brief. Its figures are chances, not a forecast.")
     save = download("Full report", f"{shared.name} report", ".html", make_report, size="medium")
     return stack(
-        row(text.Text(title, styles={"flex": "1 1 320px"}), save),
+        row(Text(title, styles={"flex": "1 1 320px"}), save),
         verdict,
         *losses,
         Deferred(partial(Bands.of, run.prediction), _bands, "Drawing the model's ranges…"),
-        card("Assumptions and limits", text.Text(*map(text.paragraph, (*plain.provenance(run), *plain.LIMITS)))),
+        card("Assumptions and limits", Text(*map(text.paragraph, (*plain.provenance(run), *plain.LIMITS)))),
     )
 
 
-def brief_page(token: str, settings: str) -> pmui.Page:
+def brief_page(token: str, settings: str, options: str) -> pmui.Page:
     content: Deferred[Shared] = Deferred(None, _draw, "Opening the brief…")
-    pn.state.onload(lambda: content.run(partial(_open, token, settings)))
+    pn.state.onload(lambda: content.run(partial(_open, token, settings, options)))
     return frame(content, main_width=1100)

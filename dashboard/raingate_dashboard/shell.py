@@ -16,7 +16,7 @@ from raingate_dashboard.jobs.queue import shared_queue
 from raingate_dashboard.pages import PAGES
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import explain
-from raingate_dashboard.ui.layout import button, card, stack
+from raingate_dashboard.ui.layout import Text, button, card, stack
 from raingate_dashboard.ui.theme import LOGO, PAGE_STYLE, RECONNECT_JS, THEME
 from raingate_dashboard.workspace import Workspace
 
@@ -47,7 +47,7 @@ class Shell:
         self.workspace = workspace
         self._built: dict[str, tuple[object, Any]] = {}  # page: what it was built for, and its view
         self._showing: tuple[str, object, Any] = ("", None, None)
-        self._status = text.Text(styles={"position": "sticky", "top": "0", "z-index": "5"})
+        self._status = Text(styles={"position": "sticky", "top": "0", "z-index": "5"})
         self._body = stack()
         self._menu = pmui.MenuList(
             items=[{"label": page.title, "icon": page.icon} for page in PAGES.values()],
@@ -128,7 +128,7 @@ def open_session() -> pmui.Page:
     if token := argument("brief"):
         from raingate_dashboard.brief import brief_page
 
-        return brief_page(token, argument("settings"))
+        return brief_page(token, argument("settings"), argument("options"))
     document, workspace = pn.state.curdoc, Workspace(shared_queue(), _visitor())
     wanted, run_id = argument("page") if argument("page") in PAGES else "", argument("run")
     demo, settings = argument("demo"), argument("settings")

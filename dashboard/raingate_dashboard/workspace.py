@@ -12,6 +12,7 @@ from raingate.runs.settings import Settings, make_settings
 from raingate_dashboard import drafts
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
+from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.link import carried
 
@@ -26,6 +27,9 @@ class Workspace(param.Parameterized):
     job: Job | None = param.Parameter(None, doc="The open run's entry in the data folder, finished or not.")
     run: "Run | None" = param.Parameter(None, doc="The job's result, once it has one.")
     risk: Any = param.Parameter(None, doc="The Risk page, once it has been opened. The Share page reads its settings.")
+    scenario: "tuple[Run, Scenario] | None" = param.Parameter(None, doc="The last one tried, and on which run.")
+    compared: list[Job] = param.List(doc="The runs last shown on the Compare page.")
+    run_name: str = param.String(doc="For the next fit. Empty takes the record's name.")
     waiting: str = param.String(doc="What the page is waiting for, shown above it.")
     problem: str = param.String(doc="A message shown above the page, until the next one opens.")
 
@@ -59,9 +63,6 @@ class Workspace(param.Parameterized):
         """Change options of the next fit. None returns one to its default."""
         self.options = {name: value for name, value in (self.options | changes).items() if value is not None}
 
-    def settings(self) -> Settings:
-        return make_settings(**self.options)
-
     def wait_for(self, message: str, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
         """Do slow work on a thread, with the wait and any fault shown above the page. Repeated clicks are ignored."""
 
@@ -89,14 +90,16 @@ class Workspace(param.Parameterized):
 
     def start_fit(self) -> None:
         """Queue a fit of the record with the options, and show it."""
-        record, options = self.record, self.options
+        record, options, name = self.record, self.options, self.run_name.strip()
         assert record is not None
 
         def show(job: Job) -> None:
             self._revision = 0
-            self.param.update(job=job, run=None, page="run")
+            self.param.update(job=job, run=None, run_name="", page="run")
 
-        self.wait_for("Starting…", lambda: self.queue.submit(self.visitor, record, make_settings(**options)), show)
+        self.wait_for(
+            "Starting…", lambda: self.queue.submit(self.visitor, record, make_settings(**options), name), show
+        )
 
     def open(self, job: Job, page: str, keep_draft: bool = False) -> None:
         """Return to a stored run. Its record and settings replace those of the next fit, unless told to keep them."""

@@ -8,7 +8,8 @@ from catchment_tools import GR4J_TRUTH, catchment, in_lanes, record_of
 import raingate
 from raingate import InputError
 from raingate.experts.table import EXPERTS
-from raingate.runs.comparison import _evidence_at, stacking_weights
+from raingate.prediction.stacking import stacking_weights
+from raingate.runs.comparison import _evidence_at
 
 LONGER = catchment(years=5, phi=0.6).frame
 FRAME = LONGER[:1461]

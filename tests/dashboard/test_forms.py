@@ -7,8 +7,9 @@ import panel_material_ui as pmui
 import pytest
 
 from raingate.catchment.settings import CatchmentSettings
+from raingate.runs.settings import make_settings
 from raingate_dashboard.pages.catchment.model import ModelForm
-from raingate_dashboard.ui.text import Text
+from raingate_dashboard.ui.layout import Text
 from raingate_dashboard.workspace import Workspace
 
 
@@ -61,7 +62,7 @@ def test_every_setting_is_reachable(form):
         form.set(label, value)
     assert "parameters to fit" in form.summary
     form.set("A degree-day", True)
-    settings = form.workspace.settings()
+    settings = make_settings(**form.workspace.options)
     assert (settings.experts, settings.gate) == (("gr4j", "gr4j", "topmodel"), ("season", "pet"))
     assert (settings.priors, settings.topographic_index) == ({"expert1.x1": "300"}, (4, 0.5, 8, 0.5))
     elsewhere = {"seed", "test_from"}  # beside the Run button, and on the Data page
@@ -77,7 +78,7 @@ def test_a_bad_prior_is_named_and_a_departed_experts_prior_is_dropped(form):
     form.set("x1", "300")
     form.open_tab(0)
     form.set("Expert 1", "awbm")
-    assert "parameters to fit" in form.summary and not form.workspace.settings().priors
+    assert "parameters to fit" in form.summary and not make_settings(**form.workspace.options).priors
 
 
 @pytest.mark.parametrize("changes", ["{", "[1]", '{"colour": 1}', '{"seed": -1}'])

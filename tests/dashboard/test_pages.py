@@ -10,7 +10,7 @@ import pytest
 import raingate
 from raingate.runs.settings import make_settings
 from raingate_dashboard.pages import compare, predictions, run
-from raingate_dashboard.ui.text import Text
+from raingate_dashboard.ui.layout import Text
 from raingate_dashboard.workspace import Workspace
 
 

@@ -5,6 +5,7 @@ import pytest
 from raingate.errors import InputError
 from raingate_dashboard.plots.traces import round_ticks
 from raingate_dashboard.ui import text
+from raingate_dashboard.ui.layout import Text
 from raingate_dashboard.ui.transfer import Upload, file_name
 
 NAME = "<img src=x> & **more**"
@@ -25,7 +26,7 @@ NAME = "<img src=x> & **more**"
     ],
 )
 def test_users_text_stays_text(piece):
-    shown = text.Text(piece).object
+    shown = Text(piece).object
     assert "<img" not in shown and "&lt;img src=x&gt; &amp; **more**" in shown
 
 

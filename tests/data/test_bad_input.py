@@ -144,7 +144,7 @@ def test_exports_keep_text_as_text(tmp_path):
     write_table(frame, path := tmp_path / "out.xlsx")
     cells = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert cells[:2] == [["run", "=1+1", "x"], ["+a", "@SUM(A1)", -1.5]]
-    with pytest.raises(InputError, match="Cannot write"):
+    with pytest.raises(InputError, match="Could not write"):
         write_table(frame, tmp_path / "absent" / "out.csv")
 
 

@@ -8,6 +8,7 @@ from raingate.errors import InputError
 from raingate.likelihoods.gamma import Gamma
 from raingate.likelihoods.transformed import Transformed
 from raingate.prediction import diagnostics
+from raingate.prediction.change import mean_change
 from raingate.prediction.prediction import combine
 from raingate.runs.periods import FITTING, WARM_UP
 
@@ -122,3 +123,21 @@ def test_diagnostics_pass_the_true_model_and_catch_a_wrong_one():
 
     assert (errors(true) < 1).all()
     assert (errors(wrong) > 1).all()
+
+
+def test_flow_in_another_unit_keeps_its_probabilities():
+    member = Transformed(np.zeros(3), np.ones(3), censored=True)
+    river = prediction_of(member, observed=[0, 1, np.nan], is_flow=True, area=10.0)
+    scaled = prediction_of(Transformed(np.zeros(3), np.full(3, 10.0), censored=True), observed=[0, 10, np.nan])
+    table = river.to_frame(2, flow_unit="ML/d")
+    assert (table.pop("unit") == "ML/day").all()
+    np.testing.assert_allclose(table, scaled.to_frame(2), rtol=1e-5, atol=1e-5)
+    with pytest.raises(InputError, match="needs the catchment's area"):
+        prediction_of(member, is_flow=True).to_frame(flow_unit="m3/s")
+
+
+def test_a_change_in_the_mean_pairs_each_member_with_itself():
+    before = prediction_of(*(rain(50, scale=size) for size in (1, 100)))
+    change = mean_change(prediction_of(rain(50, scale=0.7), rain(50, scale=90)), before)
+    assert (change.size, change.low, change.high) == pytest.approx((90.7 / 101 - 1, -0.3, -0.1))
+    assert str(mean_change(prediction_of(normal(5, 1.5)), prediction_of(normal(5, -1)))).startswith("+2.5 (")

@@ -119,6 +119,35 @@ def test_parameter_range_spans_the_members():
     assert both.exceedance([10])[["annual_q05", "annual_q95"]].to_numpy()[0] == pytest.approx(ends, rel=0.03)
 
 
+def test_a_first_answer_from_a_few_members_leaves_the_last_unchanged():
+    prediction = prediction_of(*(rain(8000, scale=1 + k / 100) for k in range(12)))
+    settings = LossSettings(threshold=40, rate=1, series=4000)
+    source = open_source(prediction, settings)
+    answers = refine(source, settings)
+    first = next(answers)
+    assert source.generator.untabulated_rows == 12 * 8000 and not first.finished
+    *_, last = answers
+    assert last.expected_annual == raingate.loss(prediction, **settings.to_dict()).expected_annual
+    assert first.expected_annual == pytest.approx(last.expected_annual, rel=0.1)
+
+
+@pytest.mark.parametrize("discount", [0, 3.5, 10])
+def test_capital_becomes_the_yearly_cost_with_the_same_present_value(discount):
+    levee = {"threshold": 45, "capital": 1000, "life": 30, "discount": discount, "cost": 7}
+    _, table = raingate.compare_options(PREDICTION, {"Levee": levee}, threshold=40, series=10)
+    payment = table.loc["Levee", "cost"] - 7
+    assert sum(payment / (1 + discount / 100) ** year for year in range(1, 31)) == pytest.approx(1000)
+
+
+def test_an_option_s_threshold_is_in_the_baseline_s_unit():
+    river = prediction_of(rain(DAYS), is_flow=True, area=10.0)
+    discharges, depths = (
+        raingate.compare_options(river, {"Levee": {"threshold": higher}}, window=1, threshold=now, series=200)[1]
+        for now, higher in (("200 ML/d", 300), (20, 30))
+    )
+    assert discharges.loc["Levee", "benefit"] == pytest.approx(depths.loc["Levee", "benefit"]) != 0
+
+
 def test_options_share_random_numbers():
     options = {"threshold": 40, "fixed": 1, "rate": 0.05, "series": 4000}
     alternatives = {"Same": {}, "Levee": {"threshold": 41, "cost": 0.1}, "Wetter": {"rain_scale": 1.1}}

@@ -92,6 +92,73 @@ def test_a_table_reads_as_people_save_it(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "unit", "currency"),
+    [
+        ('Flood damages, 2024 prices\nFlow (ML/d),Damage ($)\n1500,0\n2500,"$120,500"\n7000,"$2,500,000"', "ML/d", "$"),
+        ("Peak (m3 s-1)\tLoss\n1,500\t£0\n2,500\t£120,500\n7,000\t£2,500,000", "m3 s-1", "£"),
+        ("Abfluss [m³/s];Schaden\n1.500;0 €\n2.500;120.500 €\n7.000;2.500.000 €", "m³/s", "€"),
+        ("flow_ml_per_day,loss\n1500,0\n2500,120500\n7000,2500000", "ml per day", None),
+        ("Rain in 3 days,Loss ($000)\n1500,0\n2500,120500\n7000,2500000", "", "$000"),
+        ("Stage (ft),Loss\n1500,0\n2500,120500\n7000,2500000", "ft", None),
+        ("Flow,Loss\ncfs,US$\n1500,0\n2500,120500\n7000,2500000", "cfs", "US$"),
+    ],
+)
+def test_a_table_may_have_currency_signs_thousands_and_units(text, unit, currency):
+    table = read_damage(text)
+    assert table["damage"] == (1500, 0, 2500, 120_500, 7000, 2_500_000)
+    assert (table["damage_unit"], table.get("currency")) == (unit, currency)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("35,$1.2m\n50,$3m", "in full, and not as 1.2m"),
+        ("35,120k\n50,300k", "in full"),
+        ("35,$100\n50,£300", "mixes currencies"),
+        ("35;120.500\n50;300.500", "decimals or thousands"),
+        ("35;120,500\n50;300,500", "decimals or thousands. Write the numbers without it.$"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read_damage(text)
+
+
+def river_losses(area=86.4, **options):
+    """Over 86.4 km², 1 mm/day is 1 m³/s and 86.4 ML/day."""
+    prediction = prediction_of(normal(9, 3), observed=[0, 0, 2, 9, 4, 0, 0, 0, 0], is_flow=True, area=area)
+    return raingate.loss(prediction, series=500, **{"window": 1} | options)
+
+
+def test_levels_can_be_discharges():
+    depths = river_losses(damage=[(4, 0), (14, 1000)])
+    for unit, size in (("m3/s", 1), ("ML/d", 86.4), ("l/s", 1000), ("cfs", 35.3146667)):
+        found = river_losses(damage=[(4 * size, 0), (14 * size, 1000)], damage_unit=unit)
+        assert found.events().to_numpy().tolist() == [pytest.approx([9 * size, 500], rel=1e-6)]
+        assert found.expected_annual == pytest.approx(depths.expected_annual, rel=1e-4)
+    volume = river_losses(area=None, catchment_area=10, window=3, threshold="100 ML", rate=1)
+    assert (volume.unit, volume.events()["loss"].item()) == ("ML", pytest.approx(50))
+    assert river_losses(threshold="100%", level_unit="ML/d").threshold == pytest.approx(9 * 86.4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"threshold": "5 m3/s", "area": None}, "give the catchment's area"),
+        ({"threshold": "5 m3/s", "window": 3}, "A total is an amount, not a rate"),
+        ({"threshold": "5 ML", "window": 3, "statistic": "max"}, "Measure the total"),
+        ({"threshold": "5 m"}, "rating curve"),
+        ({"damage": [(1, 0), (2, 5)], "damage_unit": "ft"}, "rating curve"),
+        ({"damage": [(1, 0), (2, 5)], "damage_unit": "cfs", "threshold": "5 m3/s"}, "Use one unit"),
+        ({"threshold": "5 m3/s", "catchment_area": -1}, "above zero"),
+    ],
+)
+def test_levels_that_cannot_be_converted_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        river_losses(**options)
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"damage": [(10, 5), (20, 3)]}, "falls from 5 at level 10 to 3 at level 20"),
@@ -101,6 +168,7 @@ def test_a_table_reads_as_people_save_it(text):
         (read_damage("rain (cm),loss\n3,1\n5,2\n"), "table is in cm, but the hazard is in mm"),
         ({"threshold": "3.5 in"}, "threshold is in in, but the hazard is in mm"),
         ({"threshold": "35 mm/day"}, "hazard is in mm"),
+        ({"threshold": "35 m3/s"}, "Convert it to mm"),
         ({"threshold": "3,5"}, "not a threshold"),
         ({"threshold": float("nan")}, "not a threshold"),
         ({"threshold": "120%"}, "between 0% and 100%"),

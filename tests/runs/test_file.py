@@ -81,7 +81,7 @@ def test_a_full_disk_leaves_the_old_file_whole(run, saved, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = saved.read_bytes()
-    monkeypatch.setattr(file.os, "fsync", fail)
+    monkeypatch.setattr("os.fsync", fail)
     with pytest.raises(InputError, match="No space left"):
         run.save(saved)
     assert saved.read_bytes() == before

@@ -60,7 +60,7 @@ def test_the_report_s_own_commands_repeat_it(river, cli, tmp_path, monkeypatch):
 def test_a_station_report_has_the_baselines_and_says_that_its_amounts_are_an_example(rain):
     text = words(report(rain, risk=FEW, record=rain.record))
     assert all(name in text for name in rain.baseline_scores) and len(rain.baseline_scores) >= 4
-    assert "only an example" in text and "The mean prediction is" in text
+    assert "only an example" in text and "(90% range" in text and "on the run's own record" in text
 
 
 def test_an_undated_table_with_nothing_held_out_still_gets_a_report():

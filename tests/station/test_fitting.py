@@ -9,8 +9,8 @@ import raingate
 from raingate.numerics.threads import limit_threads
 from raingate.runs.handle import Fit
 from raingate.station import explain
+from raingate.station.engine import stack
 from raingate.station.settings import StationSettings
-from raingate.station.stacking import stack
 from raingate.station.synthetic import synthetic, true_distribution
 
 
@@ -155,3 +155,9 @@ def test_a_stopped_fit_keeps_a_run_and_can_go_on(table, weather):
     fit.extend()
     assert finished.converged
     assert len(finish(fit).histories["gaussian"]) > len(finished.histories["gaussian"])
+
+
+def test_runs_are_stacked_on_rows_that_their_networks_had_not_seen(rain_run):
+    unseen, (committee,) = rain_run.stacking_density(), rain_run.model.committees
+    assert -unseen.mean() == pytest.approx(committee.out_of_fold, abs=0.005)
+    assert unseen.mean() < rain_run.prediction.during("fitting").log_density().mean()

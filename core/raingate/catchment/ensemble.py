@@ -78,6 +78,8 @@ class Ensemble:
             period=self.model.periods.labels if period is None else period,
             name="Flow",
             unit="mm/day",
+            is_flow=True,
+            area=self.model.record.area,
             members=tuple(self.members(inputs)),
             centres=lambda: self.centres(inputs),
         )

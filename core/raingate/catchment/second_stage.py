@@ -27,5 +27,7 @@ def refine(model: CatchmentModel, draws: Array) -> dict[str, float]:
         return costs[0], (costs[1:] - costs[0]) / _STEP
 
     start = np.zeros(len(REFINEMENT))
-    found = scipy.optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * len(start), options={"ftol": 1e-7})
+    found = scipy.optimize.minimize(
+        cost, start, jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * len(start), options={"ftol": 1e-7}
+    )
     return dict(zip(REFINEMENT, found.x.tolist(), strict=True))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from raingate.catchment.predictors import describe
 from raingate.runs.periods import row_label
-from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT
+from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, rhat_text
 
 if TYPE_CHECKING:
     from raingate.catchment.run import CatchmentRun
@@ -15,13 +15,13 @@ def verdict(run: "CatchmentRun") -> str:
     rhat, ess = mixing.rhat.max(), min(mixing.ess_bulk.min(), mixing.ess_tail.min())
     if run.converged:
         return (
-            f"Converged. Independent searches found the same fit, the chains agree (R-hat {rhat:.3f}), "
+            f"Converged. Independent searches found the same fit, the chains agree (R-hat {rhat_text(rhat)}), "
             f"and they are worth at least {ess:,.0f} independent draws."
         )
     faults = {
         "no two independent searches found the best fit, so a better one may exist": sampling.agreeing < 2,
         f"the chains disagree about {run.model.free[int(mixing.rhat.argmax())].name} "
-        f"(R-hat {rhat:.3f}, where below {MOST_RHAT} is needed)": not rhat < MOST_RHAT,
+        f"(R-hat {rhat_text(rhat)}, where below {MOST_RHAT} is needed)": not rhat < MOST_RHAT,
         f"they are worth only {ess:,.0f} independent draws, of the {LEAST_ESS} needed": not ess > LEAST_ESS,
     }
     when = "It was stopped early" if sampling.stopped else "Its budget ran out"

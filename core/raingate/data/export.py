@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from raingate.errors import InputError
+from raingate.writing import write_atomically
 
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
 
@@ -33,14 +34,4 @@ def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     """Write Excel if the name ends in .xlsx, and otherwise CSV. A failed write leaves an older file as it was."""
-    path = Path(path)
-    content = table_bytes(frame, path.suffix)
-    draft = path.parent / f"{path.name}.part"
-    try:
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    write_atomically(Path(path), table_bytes(frame, Path(path).suffix))

@@ -114,10 +114,18 @@ def blank_codes(values: Array, never_negative: bool) -> tuple[Array, list[float]
     return values, blanked
 
 
-def read_numbers(source: Source, columns: int | None = None) -> pd.DataFrame:
-    """A small table of numbers with no gaps, from a `Path` or an `Upload`. A string is pasted text, never a path."""
+def small_text(source: Source) -> str:
+    """Of a `Path` or an `Upload`. A string is pasted text, never a path."""
     file = load([Upload("The table", source.encode(errors="replace")) if isinstance(source, str) else source])[0]
-    table = read_table(file.name, text_of(file))
+    return text_of(file)
+
+
+def read_numbers(source: Source, columns: int | None = None) -> pd.DataFrame:
+    """A small table of numbers with no gaps."""
+    return numbers_of(read_table("The table", small_text(source)), columns)
+
+
+def numbers_of(table: Table, columns: int | None) -> pd.DataFrame:
     if table.notes:
         raise InputError(f"Every row must hold numbers. {table.notes[0].replace('were left out', 'do not')}")
     if any(kind_of(name) is Kind.NUMBER for name in table.frame):

@@ -4,9 +4,13 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+import numpy as np
+
+from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 
 DAY = 86_400
+FLOW_UNITS = ("mm/day", "m³/s", "ML/day", "L/s", "cfs")  # in which results can be given
 DEPTH, VOLUME, TEMPERATURE = "depth", "volume", "temperature"
 
 
@@ -84,6 +88,33 @@ def parse_unit(text: str) -> Unit | None:
                 if re.fullmatch(pattern, rate[1]):
                     return Unit(f"{unit.label}/{label}", unit.kind, unit.factor, seconds)
     return None
+
+
+def is_discharge(text: str) -> bool:
+    return (unit := parse_unit(text)) is not None and unit.kind == VOLUME
+
+
+def from_depth(text: str, area: float | None) -> tuple[str, float]:
+    """A unit of flow as it is shown, and how many of it make 1 mm/day over an area in km²."""
+    unit = parse_unit(text)
+    if unit and unit.label in ("mm", "mm/day"):
+        return "mm/day", 1.0
+    if not unit or unit.kind != VOLUME:
+        raise InputError(f"{text!r} is not a unit of flow. Use one of: {', '.join(FLOW_UNITS)}.")
+    if not area:
+        raise InputError(f"To give flow in {text}, Raingate needs the catchment's area in km², and this run has none.")
+    return unit.label.replace("m3", "m³"), float(1 / unit.standard(np.ones(1), area)[0])
+
+
+def without_unit(name: str) -> str:
+    """A column's name less a bracketed unit, which its values may no longer be in."""
+    found = re.fullmatch(r"(.+?)\s*[(\[]([^(\[]+)[)\]]", name)
+    return found[1] if found and parse_unit(found[2]) else name
+
+
+def labelled(name: str, unit: str) -> str:
+    """As in "Rain (mm/day)"."""
+    return name if not unit or name.endswith(f"({unit})") else f"{without_unit(name)} ({unit})"
 
 
 def looks_like_unit(text: str) -> bool:

@@ -77,7 +77,7 @@ GR4J_PLUS = Expert(
         "net = rain_factor × rain − pet_factor × PET, after filling or emptying the canopy",
         "net rain fills the soil S at (1 − sealed) × (1 − (S/x1)^runoff_power)",
         "net PET empties it at 1 − (1 − S/x1)^drying_power",
-        "a share `deep` of effective rain drains over deep_days, and the rest is routed as in GR4J",
+        "deep × effective rain drains over deep_days, and the rest is routed as in GR4J",
         "flow = max(routed + deep baseflow − channel_loss × PET, 0)",
     ),
 )

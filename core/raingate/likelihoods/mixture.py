@@ -87,7 +87,8 @@ class Mixture(Distribution):
         score_of, dry = _scorer(values), 0.0
         for position, (weight, part) in enumerate(parts):
             if isinstance(part, Hurdle):  # its own score would only be turned back into these tails
-                weight, part, dry = weight * part.wet, part.amount, dry + weight * (1 - part.wet)
+                dry = dry + weight * (1 - part.wet)
+                weight, part = weight * part.wet, part.amount
             scores = score_of(part)
             lines = np.ascontiguousarray(scores).reshape(math.prod(scores.shape[:-1]), scores.shape[-1])
             if position == 0:

@@ -7,6 +7,7 @@ function, which is tabulated for each row from the top of any mass at zero out t
 import math
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -31,9 +32,10 @@ if TYPE_CHECKING:
 _STEPS = 64  # intervals in a row's table, after which come its first score and its steps per unit of score
 _GRID = np.linspace(0, 1, _STEPS + 1)
 _TOLERANCE = 0.02  # before a curve's last split. In the tails, what is left is under 0.001 in score.
-_KEPT_BYTES = 150e6  # larger tables are rebuilt when needed
+_KEPT_BYTES = 200e6  # larger tables are rebuilt when needed
 _BLOCK_VALUES = 4_000_000
 _DIRECT_ROWS = 512
+_SKETCHED = 4
 _GOLDEN = (5**0.5 - 1) / 2
 
 _keeping = threading.Lock()
@@ -113,6 +115,15 @@ class SeriesGenerator:
     @property
     def keeps_tables(self) -> bool:
         return len(self.prediction.members) * len(self.prediction) * 4 * (_STEPS + 3) <= _KEPT_BYTES
+
+    @property
+    def untabulated_rows(self) -> int:
+        return (len(self.prediction.members) - len(self._tables)) * len(self.prediction)
+
+    def sketch(self) -> "SeriesGenerator":
+        """A rough stand-in that is quick to start, since it draws on only a few members."""
+        few = tuple(self.prediction.members[member] for member in self.members_of(np.arange(_SKETCHED), 0))
+        return SeriesGenerator(replace(self.prediction, members=few, weights=None))
 
     def members_of(self, series: Array, seed: int) -> Array:
         """Every run of consecutive series holds the members in nearly their exact proportions."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from raingate.data.units import from_depth
 from raingate.errors import InputError
 from raingate.likelihoods.distribution import Distribution
 from raingate.likelihoods.mixture import Mixture
@@ -35,6 +36,8 @@ class Prediction:
     weights: Array | None = None  # of the members; equal by default
     persistence: Persistence | None = None
     resolution: float = 0.0  # of the measurements
+    is_flow: bool = False  # a catchment's, in mm/day
+    area: float | None = None  # of that catchment, in km²
     centres: Callable[[], Array] | None = None  # (draws, T) of the error-free simulation; by default, members' means
     split_ties: bool = False  # in coverage, count only the share of a dry day that lies inside the interval
 
@@ -157,14 +160,25 @@ class Prediction:
             raise InputError(f"Ask for 0 to {most:,} draws of these {len(self):,} rows, with a seed of zero or more.")
         return SeriesGenerator(self).draws(count, seed) if count and len(self) else np.empty((count, len(self)))
 
-    def to_frame(self, draws: int = 0, seed: int = 0) -> pd.DataFrame:
-        """The table that ``raingate predict`` writes, indexed by date."""
+    def in_unit(self, flow_unit: str | None) -> tuple[str, float]:
+        """A unit of flow such as m3/s as it is shown, and what to multiply values by. None is the prediction's own."""
+        if flow_unit and not self.is_flow:
+            raise InputError("Only a catchment's flow can be given in another unit.")
+        return from_depth(flow_unit, self.area) if flow_unit else (self.unit, 1.0)
+
+    def to_frame(self, draws: int = 0, seed: int = 0, flow_unit: str | None = None) -> pd.DataFrame:
+        """The table that ``raingate predict`` writes, indexed by date. With ``flow_unit``, a column names the unit."""
+        unit, factor = self.in_unit(flow_unit)
         series = pd.DataFrame(
-            self.draws(draws, seed).T.astype(np.float32), columns=[f"draw_{i + 1}" for i in range(draws)], copy=False
+            np.multiply(self.draws(draws, seed).T, factor, dtype=np.float32),
+            columns=[f"draw_{i + 1}" for i in range(draws)],
+            copy=False,
         )
         low, median, high = self.quantiles([0.05, 0.5, 0.95])
         columns = {"observed": self.observed, "mean": self.mean(), "q05": low, "q50": median, "q95": high}
-        frame = pd.concat([pd.DataFrame(columns | {"log_density": self.log_density()}), series], axis=1)
+        columns = {name: factor * values for name, values in columns.items()}
+        columns["log_density"] = self.log_density() - np.log(factor) * (self.observed != 0)  # a dry day's is a chance
+        frame = pd.concat([pd.DataFrame(columns | ({"unit": unit} if flow_unit else {})), series], axis=1)
         return frame.set_axis(self.index.rename("date"))
 
 

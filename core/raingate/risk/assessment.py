@@ -16,7 +16,8 @@ from raingate.prediction.timeline import Timeline
 from raingate.risk.damage import damage_from
 from raingate.risk.damage_table import read_damage
 from raingate.risk.events import charge_events, roll
-from raingate.risk.hazard import YEAR, Windows, find_threshold, hazard_name, hazard_unit, windows_of
+from raingate.risk.hazard import YEAR, Windows, find_threshold, hazard_name, windows_of
+from raingate.risk.levels import level_unit
 from raingate.risk.results import Assessment, History
 from raingate.risk.settings import LossSettings
 from raingate.risk.sources import Source, open_source
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 MAX_VALUES = 200_000_000_000  # series × rows × effort: several minutes of work
 _FIRST_VALUES, _GRADUAL_VALUES, _MOST_VALUES = 12e6, 70e6, 1e9  # in a round
 _FEWEST_SERIES, _MOST_SERIES = 256, 262_144
+_PROMPT_ROWS = 80_000  # of tables that can be built before the first answer is due
 
 
 def loss(
@@ -51,7 +53,8 @@ def loss(
 
 def loss_settings(options: Mapping[str, Any]) -> LossSettings:
     table = read_damage(options["damage"]) if isinstance(options.get("damage"), Path) else {}
-    return LossSettings.from_dict({**options, **table})
+    chosen = {"currency": options["currency"]} if options.get("currency") else {}
+    return LossSettings.from_dict({**options, **table, **chosen})
 
 
 def assess(source: Source, settings: LossSettings, progress: Callable[[float], object] | None = None) -> Assessment:
@@ -64,10 +67,17 @@ def assess(source: Source, settings: LossSettings, progress: Callable[[float], o
 
 def refine(source: Source, settings: LossSettings, gradually: bool = True) -> Iterator[Assessment]:
     """Assessments of ever more series, the first within moments. The last is the same however it was reached."""
-    began, prediction = time.perf_counter(), source.prediction
-    cost = len(prediction) * source.effort
+    began, cost = time.perf_counter(), len(source.prediction) * source.effort
     if settings.series * cost > MAX_VALUES:
         raise InputError(f"A record this long allows at most {MAX_VALUES // cost:,} series, not {settings.series:,}.")
+    slow_start = source.tabulated.untabulated_rows > _PROMPT_ROWS and settings.series * cost > 2 * _FIRST_VALUES
+    if gradually and slow_start and settings.series > _FEWEST_SERIES:
+        yield next(_rounds(source.sketch(), settings, gradually, began))
+    yield from _rounds(source, settings, gradually, began)
+
+
+def _rounds(source: Source, settings: LossSettings, gradually: bool, began: float) -> Iterator[Assessment]:
+    prediction, cost = source.prediction, len(source.prediction) * source.effort
     windows, compared = _windows(prediction, settings)
     threshold = find_threshold(source.fitted, settings)
     damage, years = damage_from(settings, threshold), windows.whole_years
@@ -89,7 +99,7 @@ def refine(source: Source, settings: LossSettings, gradually: bool = True) -> It
     while done < settings.series:
         values = min(_FIRST_VALUES + 3 * done * cost, _GRADUAL_VALUES) if gradually else _MOST_VALUES
         size = min(max(int(values / cost), _FEWEST_SERIES), _MOST_SERIES)
-        if not source.keeps_tables:  # each round rebuilds them, so have few
+        if not source.tabulated.keeps_tables:  # each round rebuilds them, so have few
             size = _MOST_SERIES if done or not gradually else size
         batch = range(done, done := min(done + size, settings.series))
         source.run(batch, settings.seed, consume, settings.persistence)
@@ -97,7 +107,7 @@ def refine(source: Source, settings: LossSettings, gradually: bool = True) -> It
         yield Assessment(
             settings=settings,
             hazard=hazard_name(prediction.name, windows, settings),
-            unit=hazard_unit(prediction.unit, settings),
+            unit=level_unit(prediction, settings).label,
             threshold=threshold,
             damage=damage,
             index=prediction.index,
@@ -118,7 +128,7 @@ def _windows(prediction: Prediction, settings: LossSettings) -> tuple[Windows, b
     """The windows that count, and whether they were all observed."""
     present, seen = ~np.isnan(prediction.mean()) & (prediction.period != WARM_UP), ~np.isnan(prediction.observed)
     compared = bool(seen[present].any() if settings.match_observed else seen[present].all())
-    return windows_of(prediction.index, present & (seen | (not compared)), prediction.unit, settings), compared
+    return windows_of(prediction, present & (seen | (not compared)), settings), compared
 
 
 def _fitted_years(fitted: Prediction) -> float:

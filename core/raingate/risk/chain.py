@@ -99,8 +99,11 @@ class Chain(Source):
     _threads: threading.local = field(default_factory=threading.local)
 
     @property
-    def keeps_tables(self) -> bool:
-        return self.rain.keeps_tables
+    def tabulated(self) -> SeriesGenerator:
+        return self.rain
+
+    def sketch(self) -> Source:
+        return replace(self, rain=self.rain.sketch())
 
     def draws_of(self, series: Array, seed: int) -> Array:
         return self.rain.members_of(series, seed) * _PAIRINGS + series % _PAIRINGS

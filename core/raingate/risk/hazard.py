@@ -1,18 +1,17 @@
 """Which windows of a record count, and where the threshold lies."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from raingate.data.units import parse_unit
+from raingate.data.units import without_unit
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.timeline import Timeline
 from raingate.risk.damage import table_start
 from raingate.risk.events import Rule, roll
+from raingate.risk.levels import level_unit
 from raingate.risk.settings import STATISTICS, LossSettings
 from raingate.runs.periods import FITTING
 
@@ -53,9 +52,9 @@ class Windows:
         return Rule(np.float32(sign * factor), np.float32(sign * threshold), apart, self.timeline.steps, year)
 
 
-def windows_of(index: pd.Index, present: Array, unit: str, settings: LossSettings) -> Windows:
+def windows_of(prediction: Prediction, present: Array, settings: LossSettings) -> Windows:
     """A window counts if each of its rows is present and follows the one before."""
-    timeline = Timeline.of(index)
+    index, unit, timeline = prediction.index, prediction.unit, Timeline.of(prediction.index)
     if not timeline.dated:
         raise InputError("Losses are counted by the year, so they need a record with dates.")
     rows = settings.window / timeline.step
@@ -73,34 +72,17 @@ def windows_of(index: pd.Index, present: Array, unit: str, settings: LossSetting
     if not counted.any():
         raise InputError(f"The window of {settings.window:g} days is longer than any unbroken stretch of the record.")
     factors = {"total": timeline.step if unit.endswith("/day") else 1.0, "mean": 1 / length, "max": 1.0}
-    return Windows(timeline, length, settings.statistic == "max", factors[settings.statistic], counted)
-
-
-def hazard_unit(unit: str, settings: LossSettings) -> str:
-    return unit.removesuffix("/day") if settings.statistic == "total" else unit
+    factor = factors[settings.statistic] * level_unit(prediction, settings).factor
+    return Windows(timeline, length, settings.statistic == "max", factor, counted)
 
 
 def hazard_name(name: str, windows: Windows, settings: LossSettings) -> str:
     """As in "3-day total of rain"."""
-    name = "flow" if name == "Flow" else name
+    name = "flow" if name == "Flow" else without_unit(name)
     if settings.window == windows.length == 1:
         return f"daily {name}"
     span = "daily" if settings.window == 1 else f"{settings.window:g}-day"
     return f"{span} {STATISTICS[settings.statistic]} of {name}"
-
-
-def _spelling(unit: str) -> str:
-    if known := parse_unit(unit):
-        return known.label
-    plain = unit.casefold().translate(str.maketrans("³µμ", "3uu"))
-    return re.sub(r"[\s^]", "", plain)
-
-
-def _check_unit(given: str, what: str, record_unit: str, settings: LossSettings) -> None:
-    unit = hazard_unit(record_unit, settings)
-    accepted = {unit, *((record_unit, record_unit.removesuffix("/day")) if settings.window == 1 else ())}
-    if given and unit and _spelling(given) not in map(_spelling, accepted):
-        raise InputError(f"The {what} is in {given}, but the hazard is in {unit}. Convert it to {unit}.")
 
 
 def observed_hazard(prediction: Prediction, settings: LossSettings) -> Array:
@@ -109,7 +91,7 @@ def observed_hazard(prediction: Prediction, settings: LossSettings) -> Array:
     present = ~np.isnan(prediction.observed) & (fitting | ~fitting.any())
     if not present.any():
         raise InputError("A percentile needs observations, and there are none. Give the threshold as a value.")
-    windows = windows_of(prediction.index, present, prediction.unit, settings)
+    windows = windows_of(prediction, present, settings)
     return windows.hazard(prediction.observed)[windows.counted]
 
 
@@ -125,12 +107,9 @@ def find_threshold(fitted: Prediction, settings: LossSettings) -> float:
 
 
 def _threshold(fitted: Prediction, settings: LossSettings) -> float:
-    _check_unit(settings.damage_unit, "damage table", fitted.unit, settings)
     if settings.damage and settings.threshold is None:
         return table_start(settings)
     level, unit = settings.threshold_parts()
     if unit == "%":
         level = float(np.percentile(observed_hazard(fitted, settings), level))
-    else:
-        _check_unit(unit, "threshold", fitted.unit, settings)
     return (min if settings.below else max)(level, table_start(settings)) if settings.damage else level

@@ -29,7 +29,7 @@ class LossSettings(Options):
     statistic: str = option("total", "The hazard is the window's total, mean or max.")
     threshold: str | None = option(
         None,
-        "Where losses start: a value (35, or '35 mm' to have the unit checked) or a percentile of the fitting "
+        "Where losses start: a value (35, '35 mm' or '120 m3/s') or a percentile of the fitting "
         "period (99%). Default: where the damage table starts, or else 99% (1% with --below).",
         metavar="LEVEL",
     )
@@ -38,7 +38,13 @@ class LossSettings(Options):
     fixed: float | None = option(None, "Loss from any event. Default: 0, or 1 if no rate is given either.")
     rate: float | None = option(None, "Further loss for each unit past the threshold. Default: 0.")
     damage: tuple[float, ...] = option((), "A damage table, in place of fixed and rate.", metavar="LEVEL,LOSS,...")
-    damage_unit: str = option("", "The unit of the table's levels, to have it checked.", metavar="UNIT")
+    damage_unit: str = option("", "The unit of the table's levels.", metavar="UNIT")
+    level_unit: str = option(
+        "",
+        "Catchments: give levels in m3/s, ML/d, L/s or cfs. Default: the threshold's or the table's.",
+        metavar="UNIT",
+    )
+    catchment_area: float | None = option(None, "For such a unit. Default: the run's own.", metavar="KM2")
     deductible: float = option(0.0, "Taken off each event's loss.")
     cap: float | None = option(None, "The most that one event costs, after the deductible.")
     currency: str = option("", "A symbol or word for amounts, such as £ or EUR.")
@@ -62,6 +68,8 @@ class LossSettings(Options):
             raise InputError("The seed must be zero or more.")
         if not (0 <= self.rain_scale <= 10 and 0 <= self.pet_scale <= 10):
             raise InputError("Rain and PET can be scaled by a factor from 0 to 10: 0.9 is 10% less.")
+        if self.catchment_area is not None and not 0 < self.catchment_area < 1e7:
+            raise InputError("The catchment's area must be above zero, and below 10 million km².")
         if len(self.currency) > 20:
             raise InputError("Give the currency as a symbol or a short word, such as £ or EUR.")
         for name in ("fixed", "rate", "deductible", "cap"):
@@ -80,6 +88,12 @@ class LossSettings(Options):
         if found[2] == "%" and not 0 <= number <= 100:
             raise InputError(f"A percentile lies between 0% and 100%, and {text} does not.")
         return number, found[2] or ""
+
+    @property
+    def stated_units(self) -> dict[str, str]:
+        """By what they were stated for. Most are empty."""
+        written = self.threshold_parts()[1].replace("%", "")
+        return {"level": self.level_unit, "damage table": self.damage_unit, "threshold": written}
 
     def damage_rows(self) -> list[tuple[float, float]]:
         """(level, loss), from the mildest level to the worst."""

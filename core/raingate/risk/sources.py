@@ -34,8 +34,15 @@ class Source:
         return SeriesGenerator(self.prediction)
 
     @property
-    def keeps_tables(self) -> bool:
-        return self.generator.keeps_tables
+    def tabulated(self) -> SeriesGenerator:
+        """The generator whose tables the series need."""
+        return self.generator
+
+    def sketch(self) -> "Source":
+        """A rough stand-in, for a first answer."""
+        rough = replace(self)
+        rough.generator = self.generator.sketch()
+        return rough
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool) -> None:
         self.generator.run(series, seed, consume, persistent)

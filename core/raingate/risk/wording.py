@@ -120,13 +120,16 @@ def option_sentence(name: str, row: Mapping[str, float], currency: str) -> str:
     """For a row of `options.difference`."""
     sign = 1 if row["benefit"] >= 0 else -1
     low, high = sorted((sign * row["benefit_q05"] + 0.0, sign * row["benefit_q95"] + 0.0))
+    before = row["expected_annual"] + row["benefit"]
+    share = f", {abs(row['benefit']) / before:.0%} of the baseline's" if before else ""
     sentence = (
-        f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year "
+        f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year{share} "
         f"({money(low, currency)} to {money(high, currency)} over a period like this one, nine times in ten)."
     )
     if row["cost"]:
         sentence += (
-            f" At {money(row['cost'], currency)} a year it returns {rounded(row['benefit_cost_ratio'], 2)} times its "
-            f"cost, and the chance that it pays for itself over the period is {chance(row['chance_pays'])}."
+            f" On average it is {'worth' if row['net_benefit'] > 0 else 'not worth'} its cost of "
+            f"{money(row['cost'], currency)} a year: it returns {rounded(row['benefit_cost_ratio'], 2)} times that, "
+            f"and the chance that it pays for itself over the period is {chance(row['chance_pays'])}."
         )
     return sentence

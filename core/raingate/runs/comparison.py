@@ -12,7 +12,8 @@ from raingate.catchment.run import CatchmentRun
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction, combine
-from raingate.runs.periods import FITTING, HELD_OUT
+from raingate.prediction.stacking import stacking_weights
+from raingate.runs.periods import HELD_OUT
 from raingate.runs.run import Run
 
 _NEGLIGIBLE = 1e-3  # a model with less weight is left out of a combined prediction
@@ -31,19 +32,6 @@ def _evidence_at(run: CatchmentRun, weight: float) -> tuple[float, float]:
 
     noise = np.std([change(chain) for chain in draws], ddof=1) / np.sqrt(len(draws))
     return run.evidence.log_evidence + change(draws), float(np.hypot(run.evidence.standard_error, noise))
-
-
-def stacking_weights(log_densities: Array) -> Array:
-    """The mixture weights that maximise the log score of (models, rows), by EM."""
-    densities = np.exp(log_densities - log_densities.max(axis=0))
-    densities = densities[:, np.isfinite(densities).all(axis=0)]
-    weights = np.full(len(densities), 1 / len(densities))
-    for _ in range(2000):
-        gains = densities @ (1 / (weights @ densities)) / densities.shape[1]
-        weights = weights * gains
-        if gains.max() < 1 + 1e-6:
-            break
-    return weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +57,7 @@ class Comparison:
             row = {"run": name, "model": run.title, "converged": run.converged, "log_evidence": evidence}
             rows.append(row | {"log_evidence_se": error, "log_evidence_check": check} | (run.test_scores or {}))
         table = pd.DataFrame(rows)
-        fitting = np.array([run.prediction.during(FITTING).log_density() for run in self.runs.values()])
+        fitting = np.array([run.stacking_density() for run in self.runs.values()])
         table.insert(6, "weight", softmax(table["log_evidence"].to_numpy()))
         table.insert(7, "stacking_weight", stacking_weights(fitting))
         return table

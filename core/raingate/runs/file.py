@@ -2,9 +2,7 @@
 
 import io
 import json
-import os
-import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -26,22 +24,6 @@ FORMAT_VERSION = 1
 MAX_BYTES = 2**31  # unpacked
 
 
-def check_writable(path: Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse, before any long work, an output that has nowhere to go or would replace an input."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"{path} is one of the inputs. Give the output another name.")
-
-
-def make_folder(path: Path) -> Path:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Could not make the folder {path}: {error.strerror}.") from error
-    return path
-
-
 def is_run_file(path: Path) -> bool:
     """Whether a file is Raingate's own, as opposed to data."""
     try:
@@ -49,21 +31,6 @@ def is_run_file(path: Path) -> bool:
             return "raingate_format" in file.attrs
     except OSError:
         return False
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write under a temporary name and rename, so that a failure leaves any older file whole."""
-    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with temporary.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        raise InputError(f"Could not write {path.name}: {error.strerror}.") from error
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def encode(content: str, record: Record, settings: Settings, seconds: float, groups: dict[str, Any]) -> bytes:

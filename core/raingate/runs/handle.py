@@ -15,6 +15,7 @@ from raingate.runs import file
 from raingate.runs.engine import Engine, Snapshot
 from raingate.runs.run import Run
 from raingate.runs.settings import Settings, make_settings, part
+from raingate.writing import write_atomically
 
 CHECKPOINT_SECONDS = 5.0
 
@@ -99,7 +100,7 @@ class Fit:
             arrays = {name: ([f"{name}_{axis}" for axis in range(a.ndim)], a) for name, a in state.items()}
             groups = {"state": xr.Dataset(arrays)}
             content = file.encode("checkpoint", self.record, self.settings, self.seconds, groups)
-            file.write_atomically(self._checkpoint, content)
+            write_atomically(self._checkpoint, content)
             self._saved_at = self.seconds
 
     def start(self) -> Self:

@@ -9,10 +9,12 @@ import numpy as np
 import xarray as xr
 
 from raingate.data.record import Record
+from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
-from raingate.runs.file import encode, write_atomically
-from raingate.runs.periods import HELD_OUT
+from raingate.runs.file import encode
+from raingate.runs.periods import FITTING, HELD_OUT
 from raingate.runs.settings import Settings
+from raingate.writing import write_atomically
 
 
 class Run(ABC):
@@ -23,6 +25,7 @@ class Run(ABC):
     converged: bool
     verdict: str  # whether the fit can be trusted, in plain words
     seconds: float = 0.0
+    notes: tuple[str, ...] = ()  # on how the record was used
 
     @property
     @abstractmethod
@@ -64,6 +67,20 @@ class Run(ABC):
     def baseline_scores(self) -> dict[str, dict[str, float]]:
         """Held-out scores of simple reference models, by name."""
         return {}
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options with which to read new forcing or predictors for this run."""
+        known = {name: value for name in ("area", "latitude") if (value := getattr(self.record, name)) is not None}
+        return self.settings.reading | known
+
+    def notes_on(self, record: Record, **scenario: Any) -> list[str]:
+        """What to tell someone who predicts from this record."""
+        return []
+
+    def stacking_density(self) -> Array:
+        """The log density of each row of the fitting period, by which runs are stacked."""
+        return self.prediction.during(FITTING).log_density()
 
     def summary(self) -> dict[str, Any]:
         """What ``raingate fit --json`` prints."""

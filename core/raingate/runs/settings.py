@@ -22,6 +22,7 @@ class Settings(Options):
     """None means "choose for me". A run stores its settings with every such choice filled in."""
 
     kind: ClassVar[str]
+    reading: ClassVar[dict[str, Any]] = {}  # the options with which this kind's files are read
 
     likelihood: str | None = option(None, "The error model. Default: the one recommended for the record.")
     test_from: str | None = option(

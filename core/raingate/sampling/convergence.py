@@ -34,7 +34,7 @@ class Mixing:
             bulk, folded = normalised(halves), normalised(abs(halves - np.median(halves)))
             tails = (_effective_size(1.0 * (halves <= end)) for end in np.quantile(values, [0.05, 0.95]))
             with np.errstate(divide="ignore", invalid="ignore"):
-                return max(_rhat(bulk), _rhat(folded)), _effective_size(bulk), min(tails)
+                return float(max(_rhat(bulk), _rhat(folded))), _effective_size(bulk), min(tails)
 
         return cls(*np.array(parallel_map(measure, np.moveaxis(draws, 2, 0).copy()), np.float64).T)
 
@@ -74,6 +74,11 @@ def _effective_size(chains: Array) -> float:
     used = int(np.append(pairs[:-1] <= 0, True).argmax())
     memory = 2 * np.minimum.accumulate(pairs[:used]).sum() - 1 + max(correlation[2 * used], 0.0)
     return chains.size / max(memory, 1 / np.log10(chains.size))
+
+
+def rhat_text(rhat: float) -> str:
+    """Never rounded up to the limit that it is under."""
+    return f"{min(rhat, MOST_RHAT - 0.001) if rhat < MOST_RHAT else rhat:.3f}"
 
 
 def quick_rhat(draws: Array) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from raingate.data.record import Record
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map, thread_count
+from raingate.prediction.stacking import stacking_weights
 from raingate.runs.engine import Engine, Snapshot
 from raingate.station.ensemble import Ensemble, State
 from raingate.station.model import Model
@@ -14,9 +15,17 @@ from raingate.station.posterior import WARM_UP, Chains
 from raingate.station.problem import Problem
 from raingate.station.run import StationRun
 from raingate.station.settings import StationSettings
-from raingate.station.stacking import stack
 
 _STEP_WORK = 1e9  # rows × weights × gradients: about a tenth of a second
+_SIMPLEST_ROWS = 10.0  # a prior worth this many rows favours the first form, which matters in a small table
+_LEAST_SHARE = 0.08  # a form with less is not worth its cost in every later prediction
+
+
+def stack(row_losses: Array) -> Array:
+    """The forms' shares, from their losses (forms, rows) on rows that they were not fitted to."""
+    shares = stacking_weights(-row_losses, _SIMPLEST_ROWS, rounds=200)
+    shares[shares < _LEAST_SHARE] = 0.0
+    return shares / shares.sum()
 
 
 @dataclass(frozen=True, kw_only=True)

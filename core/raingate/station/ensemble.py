@@ -38,8 +38,13 @@ _WILD = 25.0  # a row's out-of-fold loss grows only slowly beyond this, so that 
 _FROZEN = 1e12
 
 
-def assign_folds(rows: int, folds: int, random: np.random.Generator) -> Array:
+def fold_count(restarts: int) -> int:
+    return int(np.clip(restarts // 2, min(restarts, 3), _MOST_FOLDS))
+
+
+def assign_folds(rows: int, folds: int, seed: int) -> Array:
     """Neighbouring rows resemble each other, so they are left out together. Shuffling keeps folds off one season."""
+    random = np.random.default_rng([seed, 0])
     stretches = np.concatenate([random.permutation(folds) for _ in range(_STRETCHES)])
     return stretches[np.arange(rows) * len(stretches) // rows]
 
@@ -75,8 +80,8 @@ class Ensemble:
         restarts, self.form, self.calibrate = settings.restarts or 1, form, settings.calibrate
         self.shape = Shape(problem.inputs.shape[1], settings.hidden_units, form.outputs)
         self.classes, self.single = self.shape.classes(), settings.uncertainty == "none"
-        self.folds = int(np.clip(restarts // 2, min(restarts, 3), _MOST_FOLDS))
-        folds = assign_folds(count, self.folds, np.random.default_rng([settings.seed, 0]))
+        self.folds = fold_count(restarts)
+        folds = assign_folds(count, self.folds, settings.seed)
         order, edges = np.argsort(folds, kind="stable"), np.r_[0, np.cumsum(np.bincount(folds))].tolist()
         self.left_out = [
             (0, 0) if self.single else (edges[m % self.folds], edges[m % self.folds + 1]) for m in range(restarts)
@@ -254,7 +259,9 @@ class Ensemble:
         widening = 0.0
         if self.calibrate:
             bounded = {"bounds": (-0.5, 1.5), "options": {"xatol": 0.01}}
-            widening = float(scipy.optimize.minimize_scalar(lambda w: self._unseen_losses(weights, w).mean(), **bounded).x)
+            widening = float(
+                scipy.optimize.minimize_scalar(lambda w: self._unseen_losses(weights, w).mean(), **bounded).x
+            )
         return widening, self._unseen_losses(weights, widening)
 
     def _without_idle_inputs(self, weights: Array) -> Array:

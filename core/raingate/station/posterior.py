@@ -11,6 +11,7 @@ import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
+from raingate.sampling.convergence import Mixing
 from raingate.station import pruning
 from raingate.station.ensemble import Ensemble
 from raingate.station.model import Committee
@@ -28,8 +29,6 @@ _NUDGE = 1e-3
 
 def mixing(traces: Array) -> tuple[float, float]:
     """The worst R-hat and bulk effective size. Weights can swap roles, so the traces are of what they predict."""
-    from raingate.sampling.convergence import Mixing
-
     found = Mixing.of(traces)
     return float(found.rhat.max()), float(found.ess_bulk.min())
 

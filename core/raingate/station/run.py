@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import xarray as xr
+from scipy.special import logsumexp
 
 from raingate.data.record import Record
 from raingate.errors import InputError
@@ -15,6 +16,7 @@ from raingate.prediction.prediction import Prediction
 from raingate.runs.periods import FITTING, HELD_OUT, split
 from raingate.runs.run import Run
 from raingate.station.baselines import baseline_scores
+from raingate.station.ensemble import assign_folds, fold_count
 from raingate.station.features import Feature, evaluate, find_column
 from raingate.station.forms import Form
 from raingate.station.model import Committee, Model
@@ -137,7 +139,6 @@ class StationRun(Run):
         return Novelty.of(self._table(record, historical), record.frame.index, self.fitted_table, self.model.features)
 
     def notes_on(self, record: Record, **scenario: Any) -> list[str]:
-        """What to tell someone who predicts from this record."""
         missing = missing_note(self.model.features, self._table(record, **scenario))
         return [*missing, str(self.novelty(record, **scenario))]
 
@@ -162,6 +163,21 @@ class StationRun(Run):
         if self.test_scores is None:
             return {}
         return baseline_scores(self.prediction.take(self.fitted_rows), self.prediction.during(HELD_OUT).scored())
+
+    def stacking_density(self) -> Array:
+        """From the networks that left each row out. Where none did, each surviving weight is charged for, as in AIC."""
+        fitted, densities = self.prediction.take(self.fitted_rows), np.full(len(self.periods), np.nan)
+        if self.settings.uncertainty == "ensemble":
+            restarts = self.settings.restarts or 1
+            folds = assign_folds(len(fitted), fold_count(restarts), self.settings.seed)
+            unseen = np.arange(len(fitted.members))[:, None] % restarts % fold_count(restarts) == folds
+            weights = unseen * self.model.member_weights[:, None]
+            members = [member.log_density(fitted.observed) for member in fitted.members]
+            densities[self.fitted_rows] = logsumexp(members, axis=0, b=weights / weights.sum(axis=0))
+        else:
+            surviving = sum(committee.share * committee.weight_counts[0] for committee in self.model.used)
+            densities[self.fitted_rows] = fitted.log_density() - surviving / len(fitted)
+        return densities[self.periods == FITTING]
 
     @property
     def out_of_fold_nlpd(self) -> float:

@@ -1,7 +1,7 @@
 """What a station fit is told."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from raingate.errors import InputError, choose
 from raingate.options import option
@@ -19,6 +19,7 @@ UNCERTAINTIES = {
 @dataclass(frozen=True, kw_only=True)
 class StationSettings(Settings):
     kind: ClassVar[str] = "station"
+    reading: ClassVar[dict[str, Any]] = {"daily": False}
 
     target: str = option("", "The column to predict. Naming one makes this a station fit.", metavar="NAME")
     predictors: tuple[str, ...] | None = option(

@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Put the runs' evidence beside their held-out scores."""
     from raingate.data.export import write_table
-    from raingate.runs.file import check_writable
+    from raingate.writing import check_writable
 
     comparison = raingate.compare({str(path): raingate.load(path) for path in runs})
     for path, prediction in ((averaged, comparison.averaged), (stacked, comparison.stacked)):

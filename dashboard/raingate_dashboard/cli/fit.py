@@ -51,8 +51,9 @@ def command(
     An interrupted fit carries on from its last checkpoint when the same command is run again.
     """
     from raingate.data.numeric import read_numbers
-    from raingate.runs.file import check_writable, is_run_file
+    from raingate.runs.file import is_run_file
     from raingate.runs.handle import Fit
+    from raingate.writing import check_writable
 
     check_writable(out, inputs=files)
     if index_file:
@@ -62,11 +63,11 @@ def command(
         record, settings = earlier.record, earlier.settings.from_dict(earlier.settings.to_dict() | options)
     else:
         settings = make_settings(**options)
-        record = read_record(files, reading, settings.kind)
+        record = read_record(files, settings.reading | reading)
     checkpoint = out.with_name(out.name + ".checkpoint")
     run = finish(Fit.resumed(record, settings, checkpoint))
     run.save(out)
-    for note in getattr(run, "notes", ()):
+    for note in run.notes:
         print(note, file=sys.stderr)
     checkpoint.unlink(missing_ok=True)
     if as_json:
@@ -76,11 +77,11 @@ def command(
         print(f"\nSaved to {out}")
 
 
-def read_record(files: list[str], reading: dict[str, Any], kind: str) -> "Record":
+def read_record(files: list[str], reading: dict[str, Any]) -> "Record":
     """Read, and say on stderr what was converted and what looks wrong."""
     from raingate.data.checks import checks
 
-    record = raingate.read(files, **({"daily": False} if kind == "station" else {}) | reading)
+    record = raingate.read(files, **reading)
     for remark in (*record.notes, *checks(record)):
         print(remark, file=sys.stderr)
     return record

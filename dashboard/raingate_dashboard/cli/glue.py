@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Set GLUE's band beside a run's Bayesian band."""
     from raingate.data.export import write_table
-    from raingate.runs.file import check_writable
+    from raingate.writing import check_writable
 
     with progress_bar("Running GLUE"):
         result = raingate.glue(raingate.load(run), **options)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from raingate.data.options import ReadOptions
+from raingate.station.settings import StationSettings
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table
 
@@ -21,7 +22,7 @@ def command(
     from raingate.data.reading import read
     from raingate.data.summary import looks_like_catchment, summarise
 
-    record = read(files, **({"daily": False} if station else {}) | reading)
+    record = read(files, **(StationSettings.reading if station else {}) | reading)
     if not station and looks_like_catchment(record) and names_with(record, "flow") and reading.get("daily", True):
         require_units(record)
     summary = summarise(record)

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _OPTION_HELP = (
     "An option or scenario to set beside the baseline, as in 'Higher levee: threshold=45 cost=0.3'. Change any loss "
-    "option, or give a yearly cost, file or historical. May be repeated."
+    "option, or give file, historical, a yearly cost, or capital with its life (50 years) and discount (4%). "
+    "May be repeated."
 )
 DamageTable = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of levels and losses.")]
 RainRun = Annotated[Path | None, typer.Option(metavar="RUN.nc", help="A station's rain run, to drive a catchment.")]
@@ -46,7 +47,7 @@ def command(
     from raingate.risk import wording
     from raingate.risk.assessment import loss_settings
     from raingate.risk.options import compare_options
-    from raingate.runs.file import check_writable
+    from raingate.writing import check_writable
 
     options |= {"damage": damage_table} if damage_table else {}
     currency = loss_settings(options).currency

@@ -43,6 +43,9 @@ def command(
     parts: Annotated[
         bool, typer.Option("--parts", help="Catchments: add the parameter and input bands, and each expert's share.")
     ] = False,
+    flow_unit: Annotated[
+        str | None, typer.Option(metavar="UNIT", help="Catchments: write flow in m3/s, ML/d, L/s or cfs.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write each day's predictive mean, quantiles and log density and, if asked, coherent series."""
@@ -51,10 +54,13 @@ def command(
     from raingate.catchment.criticism import daily_parts
     from raingate.catchment.run import CatchmentRun
     from raingate.data.export import write_table
-    from raingate.runs.file import check_writable
+    from raingate.prediction.change import mean_change
     from raingate.runs.periods import WARM_UP, row_label
     from raingate.station.export import FORMATS
+    from raingate.writing import check_writable
 
+    if flow_unit and (form or parts):
+        raise InputError("--flow-unit goes with the usual columns, and not with --format or --parts.")
     if form and draws:
         raise InputError("Draws go with the usual columns, and not with --format.")
     check_writable(out, inputs=[str(run_file), *(files or ()), *(historical or ())])
@@ -65,8 +71,9 @@ def command(
             raise InputError("Only a catchment's rain and PET can be scaled. For a station, give new predictors.")
         scenario |= {"rain_scale": rain_scale, "pet_scale": pet_scale}
     prediction = run.predict(record, **scenario) if record or scenario else run.prediction
+    change = mean_change(prediction, run.prediction) if record or scenario else None
     prediction = prediction if start is None else prediction.since(start)
-    table = choose(FORMATS, form, "format")(prediction) if form else prediction.to_frame(draws, seed)
+    table = choose(FORMATS, form, "format")(prediction) if form else prediction.to_frame(draws, seed, flow_unit)
     if parts:
         if not isinstance(run, CatchmentRun) or record or scenario:
             raise InputError("--parts describes a catchment run on its own record, with no scenario.")
@@ -79,26 +86,26 @@ def command(
     first, last = row_label(table.index, 0), row_label(table.index, -1)
     if as_json:
         scores = prediction.scores() if len(prediction.scored()) else None
-        print_json({"out": str(out), "rows": len(table), "first": first, "last": last, "scores": scores})
+        moved = {"mean_change": change._asdict() | {"size": change.size}} if change else {}
+        print_json({"out": str(out), "rows": len(table), "first": first, "last": last, "scores": scores} | moved)
     else:
         print(f"Wrote {len(table):,} rows, {first} to {last}, to {out}")
+        if change:
+            print(f"Against the run's own record, the mean changes by {change}.")
 
 
 def new_inputs(
     run: "Run", files: list[str] | None, historical: list[str] | None, reading: dict[str, Any]
 ) -> tuple["Record | None", dict[str, Any]]:
     """The record and scenario for `Run.predict`. Says on stderr how unfamiliar a station's new predictors are."""
-    from raingate.station.run import StationRun
-
     if not files:
         if historical or reading:
             raise InputError("--historical and the options for reading files apply only when a FILE is given.")
         return None, {}
-    if historical and not isinstance(run, StationRun):
+    if historical and run.settings.kind != "station":
         raise InputError("--historical applies only to a station's predictors.")
-    known = {name: value for name in ("area", "latitude") if (value := getattr(run.record, name)) is not None}
-    record = read_record(files, known | reading, run.settings.kind)
-    scenario = {"historical": read_record(historical, reading, run.settings.kind)} if historical else {}
-    if isinstance(run, StationRun):
-        print(*run.notes_on(record, **scenario), sep="\n", file=sys.stderr)
+    record = read_record(files, run.reading | reading)
+    scenario = {"historical": read_record(historical, run.reading | reading)} if historical else {}
+    for note in run.notes_on(record, **scenario):
+        print(note, file=sys.stderr)
     return record, scenario

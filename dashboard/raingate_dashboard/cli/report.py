@@ -35,7 +35,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained HTML report. FILE, --rain-scale or --pet-scale adds a scenario."""
-    from raingate.runs.file import check_writable
+    from raingate.writing import check_writable
     from raingate_dashboard.jobs.store import unused_name
     from raingate_dashboard.report import report
     from raingate_dashboard.report.findings import THIS_RUN

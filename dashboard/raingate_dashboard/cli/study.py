@@ -21,9 +21,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Compare AWBMs of 1 to 4 stores, with constant or heteroscedastic, independent or AR(1) errors."""
-    from raingate.runs.file import make_folder
+    from raingate.writing import make_folder
 
-    record, runs = read_record(files, reading, "catchment"), {}
+    record, runs = read_record(files, reading), {}
     for name, settings in raingate.study_settings(test_from=test_from, seed=seed).items():
         runs[name] = finish(raingate.Fit(record, settings), f"{name}: ")
         if out:

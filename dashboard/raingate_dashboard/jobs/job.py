@@ -101,7 +101,7 @@ class Job:
             raise InputError(message) from error
 
     def save_about(self) -> None:
-        from raingate.runs.file import write_atomically
+        from raingate.writing import write_atomically
 
         with self._saving:
             write_atomically(self.folder / "about.json", json.dumps(asdict(self.about)).encode())

@@ -43,7 +43,8 @@ def take_slice(job: Job, store: Store, lock: threading.Condition) -> bool:
 
 def adopt(job: Job, content: bytes) -> None:
     """Make an uploaded run file the job's result."""
-    from raingate.runs.file import load, write_atomically
+    from raingate.runs.file import load
+    from raingate.writing import write_atomically
 
     with job.naming_faults():
         write_atomically(job.run_path, content)
@@ -55,7 +56,8 @@ def adopt(job: Job, content: bytes) -> None:
 
 
 def _reuse(job: Job, store: Store) -> State | None:
-    from raingate.runs.file import load, write_atomically
+    from raingate.runs.file import load
+    from raingate.writing import write_atomically
 
     about = job.about
     for twin in store.all() if about.recipe else ():

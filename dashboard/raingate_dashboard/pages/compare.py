@@ -12,76 +12,29 @@ from raingate.catchment.study import study_settings
 from raingate.runs.comparison import Comparison, compare
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
-from raingate_dashboard.plots.bands import Bands, BandView
+from raingate_dashboard.plots.bands import Bands
+from raingate_dashboard.summaries.comparison import headline, ranked_rows, ranking_table
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, row, stack, tabs
+from raingate_dashboard.ui.band_view import BandView
+from raingate_dashboard.ui.layout import Text, button, card, row, stack, tabs
 from raingate_dashboard.ui.transfer import table_downloads
 from raingate_dashboard.workspace import Workspace
 
 MOST_RUNS = 24
 
-_SCORES = {"crps": "CRPS", "nlpd": "NLPD", "nse": "NSE", "kge": "KGE"}
 _STUDY = (
     "Sixteen fits of the current catchment: AWBM with 1 to 4 stores, with constant or heteroscedastic errors that are "
     "independent or autocorrelated, as in Marshall, Sharma and Nott's comparison."
 )
 
 
-def _share(value: float) -> str:
-    return (
-        ""
-        if pd.isna(value)
-        else Markup("<div style='min-width:90px'>{}{}</div>").format(f"{value:.0%}", text.progress(value))
-    )
+Found = tuple[dict[str, Job], Comparison, pd.DataFrame]
 
 
-def ranking_table(rows: pd.DataFrame) -> str:
-    def name(row: Any) -> str:
-        doubt = Markup(" <b style='color:var(--mui-palette-warning-main)'>not converged</b>") * (row.converged is False)
-        return Markup("<b>{}</b>{}").format(row.run, doubt) + text.note(row.model)
-
-    shown = pd.DataFrame({"Run": pd.Series([name(row) for row in rows.itertuples()], dtype=object)})
-    if rows["log_evidence"].notna().any():
-        pairs = zip(rows["log_evidence"], rows["log_evidence_se"], strict=True)
-        shown["Log evidence"] = [
-            "" if pd.isna(value) else f"{value:,.1f}\xa0±\xa0{error:.2f}".replace("-", "−") for value, error in pairs
-        ]
-        shown["Cross-check"] = [
-            "" if pd.isna(value) else f"{value:,.1f}".replace("-", "−") for value in rows["log_evidence_check"]
-        ]
-        shown["Probability"] = pd.Series(list(map(_share, rows["weight"])), dtype=object)
-    shown["Stacking weight"] = pd.Series(list(map(_share, rows["stacking_weight"])), dtype=object)
-    if "crps" in rows:
-        shown = shown.assign(**{title: rows[score] for score, title in _SCORES.items()})
-        shown["90% band holds"] = [f"{share:.0%}" for share in rows["coverage90"]]
-    return text.table(shown)
-
-
-def headline(table: pd.DataFrame) -> str:
-    sentences = []
-    if table["weight"].notna().any():
-        best = table.loc[table["weight"].idxmax()]
-        sentences.append(
-            f"The evidence favours {best['run']} ({best['model']}), with a probability of {best['weight']:.0%}."
-        )
-    if "crps" in table:
-        sentences.append(f"On held-out data, {table.loc[table['crps'].idxmin(), 'run']} has the best CRPS.")
-    return text.notice(" ".join(sentences)) if sentences else ""
-
-
-def ranked_rows(comparison: Comparison) -> pd.DataFrame:
-    """The runs, best first, and then their combinations."""
-    ranked = comparison.table.sort_values(["log_evidence", "stacking_weight"], ascending=False)
-    combined = [
-        {"run": way, "model": "These runs together"} | scores for way, scores in comparison.combined_scores().items()
-    ]
-    return pd.DataFrame([*ranked.to_dict("records"), *combined])
-
-
-def _work(jobs: dict[str, Job]) -> tuple[Comparison, pd.DataFrame]:
+def _work(jobs: dict[str, Job]) -> Found:
     comparison = compare({name: job.load_run() for name, job in jobs.items()})
-    return comparison, ranked_rows(comparison)
+    return jobs, comparison, ranked_rows(comparison)
 
 
 def _combined(name: str, predict: Any, lead: str) -> Any:
@@ -91,8 +44,11 @@ def _combined(name: str, predict: Any, lead: str) -> Any:
     return Deferred(lambda: Bands.of(predict()), draw, "Combining the predictions…")
 
 
-def _draw(found: tuple[Comparison, pd.DataFrame]) -> Any:
-    comparison, rows = found
+def _draw(workspace: Workspace, found: Found) -> Any:
+    jobs, comparison, rows = found
+    workspace.compared, ranked = list(jobs.values()), list(rows["run"][: len(jobs)])
+    chosen = pmui.Select(label="Carry on with", options=ranked, value=ranked[0], size="small", width=280)
+    onward = button("Open", lambda: workspace.open(jobs[chosen.value], "predictions"), end_icon="arrow_forward")
     ways = {"Stacking": (comparison.stacked, "The blend of runs that best predicts the fitting period.")}
     lead = "Scores are on the held-out period: CRPS and NLPD are better when lower, NSE and KGE when nearer 1."
     if comparison.likelihood_weight:
@@ -100,7 +56,11 @@ def _draw(found: tuple[Comparison, pd.DataFrame]) -> Any:
         lead = f"Evidence is how well a model explains the fitting period, after paying for its complexity. {lead}"
     notes = Markup().join(map(text.note, comparison.notes()))
     ranking = card(
-        "Which model to believe", ranking_table(rows), notes, table_downloads("comparison", lambda: rows), lead=lead
+        "Which model to believe",
+        ranking_table(rows),
+        notes,
+        row(chosen, onward, table_downloads("comparison", lambda: rows)),
+        lead=lead,
     )
     predictions = tabs({name: partial(_combined, name, *way) for name, way in ways.items()})
     return stack(headline(comparison.table), ranking, predictions)
@@ -111,8 +71,8 @@ class ComparePage(pn.viewable.Viewer):
         super().__init__()
         self._workspace = workspace
         self._compared: object = None
-        self._status = text.Text()
-        self._result = Deferred(None, _draw, "Scoring the runs…")
+        self._status = Text()
+        self._result = Deferred(None, partial(_draw, workspace), "Scoring the runs…")
         self._holder = stack(self._result)
         self._choice = pmui.MultiChoice(
             label="Runs", max_items=MOST_RUNS, visual_size="small", sizing_mode="stretch_width", margin=0
@@ -173,7 +133,7 @@ class ComparePage(pn.viewable.Viewer):
         possible = record is not None and record.values("flow") is not None and self._workspace.kind == "catchment"
         study = button("Run the study", self._start_study, icon="science", variant="outlined", disabled=not possible)
         lead = _STUDY + ("" if possible else " Load a catchment first.")
-        about = text.Text(text.heading("How many stores, and which errors?", lead), styles={"flex": "1 1 320px"})
+        about = Text(text.heading("How many stores, and which errors?", lead), styles={"flex": "1 1 320px"})
         title = text.title("Compare", "Runs on the same data, side by side and combined.")
         return stack(title, self._choice, self._status, self._holder, card("", row(about, study)))
 

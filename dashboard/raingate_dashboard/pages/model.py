@@ -4,9 +4,10 @@ from typing import Any
 
 import panel_material_ui as pmui
 
+from raingate_dashboard.jobs.store import MAX_NAME
 from raingate_dashboard.pages import section
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import button, row, stack
+from raingate_dashboard.ui.layout import Text, button, row, stack
 from raingate_dashboard.workspace import Workspace
 
 _KINDS = {"Catchment": "catchment", "Station": "station"}
@@ -31,8 +32,10 @@ def view(workspace: Workspace) -> Any:
     kind.param.watch(lambda event: show(event.new), "value")
     seed = pmui.IntInput(label="Seed", value=workspace.options.get("seed", 0), start=0, size="small", width=120)
     seed.param.watch(lambda event: workspace.choose(seed=event.new), "value")
+    name = pmui.TextInput(label="Name this run", value=workspace.run_name, max_length=MAX_NAME, size="small", width=190)
+    name.param.watch(lambda event: setattr(workspace, "run_name", event.new), "value")
     show(first)
     lead = f"How to describe {record.name or 'your record'}. The defaults are sound: you can simply press Run."
-    title = text.Text(text.title("Model", lead), styles={"flex": "1 1 320px"})
+    title = Text(text.title("Model", lead), styles={"flex": "1 1 320px"})
     run = button("Run the fit", workspace.start_fit, icon="play_arrow", size="large")
-    return stack(row(title, kind, seed, run), body)
+    return stack(row(title, kind, name, seed, run), body)

@@ -14,7 +14,7 @@ from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages import section
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred, in_background
-from raingate_dashboard.ui.layout import button, row, stack
+from raingate_dashboard.ui.layout import Text, button, row, stack
 from raingate_dashboard.workspace import Workspace
 
 _REUSED = "An identical fit had been computed already, so this is its result. Change the seed to watch a new one."
@@ -28,8 +28,8 @@ class RunPage(pn.viewable.Viewer):
         self._snapshot: Snapshot | None = None
         self._updated_at = 0.0
         self._read_at: object = self._stage()
-        self._title = text.Text(styles={"flex": "1 1 260px"})
-        self._status = text.Text(styles={"min-height": "46px"})
+        self._title = Text(styles={"flex": "1 1 260px"})
+        self._status = Text(styles={"min-height": "46px"})
         self._pause = self._control("Pause", "pause", queue.pause)
         self._proceed = self._control("Resume", "play_arrow", queue.proceed)
         self._stop = self._control("Stop", "stop", queue.stop)

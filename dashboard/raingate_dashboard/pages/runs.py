@@ -10,7 +10,7 @@ import panel_material_ui as pmui
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import MAX_NAME
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload, download
 from raingate_dashboard.workspace import Workspace
 
@@ -36,7 +36,7 @@ class RunsPage(pn.viewable.Viewer):
         self._described: object = None
         self._list = pmui.MenuList(sizing_mode="stretch_width", margin=0)
         self._list.on_click(self._choose)
-        self._empty = text.Text()
+        self._empty = Text()
         self._details = stack()
         self.tick()
 
@@ -106,7 +106,7 @@ class RunsPage(pn.viewable.Viewer):
 
     def __panel__(self) -> Any:
         lead = "Kept on this server, and listed only in this browser. Download a run to take it elsewhere."
-        title = text.Text(text.title("My runs", lead), styles={"flex": "1 1 320px"})
+        title = Text(text.title("My runs", lead), styles={"flex": "1 1 320px"})
         upload = Upload(self._upload, MAX_UPLOAD_BYTES, label="Upload a run file", multiple=True, variant="outlined")
         return stack(row(title, upload), grid(card("", self._empty, self._list), self._details))
 

@@ -18,14 +18,15 @@ from raingate_dashboard.pages.compare import MOST_RUNS
 from raingate_dashboard.pages.risk.assessor import Assessor
 from raingate_dashboard.report import report
 from raingate_dashboard.report.findings import THIS_RUN
+from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.server import is_loopback
-from raingate_dashboard.ui import link, plain, text
+from raingate_dashboard.summaries import plain
+from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import FIELD, Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import download
 from raingate_dashboard.workspace import Workspace
 
-_FIELD = {"sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
 _PREVIEW = Markup("<p><a href='{}' target='_blank' rel='noopener'>See what they will see</a></p>")
 _LOOPBACK = (
     "This address works only on this computer. To reach others, send the report, or start the server with "
@@ -47,23 +48,33 @@ class SharePage(pn.viewable.Viewer):
         assert workspace.run is not None
         self._workspace, self._job, self._run = workspace, job, workspace.run
         self._risk: Assessor | None = workspace.risk if workspace.risk and workspace.risk.run is self._run else None
-        self._link, self._withdrawn = text.Text(), text.Text()
+        self._link, self._withdrawn = Text(), Text()
         self._others: dict[str, Job] = {}
         for other in workspace.jobs:
             if other is not job and other.has_run and other.about.basis == job.about.basis:
                 self._others[unused_name(other.about.name, {THIS_RUN, *self._others})] = other
-        self._title = pmui.TextInput(label="Title", value=job.about.name, max_length=MAX_NAME, size="small", **_FIELD)
+        self._title = pmui.TextInput(label="Title", value=job.about.name, max_length=MAX_NAME, **FIELD)
         self._compared = pmui.MultiChoice(
-            label="Compare with", options=list(self._others), max_items=MOST_RUNS, visual_size="small", **_FIELD
+            label="Compare with",
+            options=list(self._others),
+            max_items=MOST_RUNS,
+            visual_size="small",
+            sizing_mode="stretch_width",
+            margin=0,
         )
-        self._compared.visible = bool(self._others)
-        self._scales = {
-            scale: pmui.IntInput(
-                label=f"Scenario: {name} change (%)", value=0, start=-100, end=900, step=5, size="small", **_FIELD
-            )
-            for scale, name in (("rain_scale", "rain"), ("pet_scale", "PET"))
-            if self._run.settings.kind == "catchment"
-        }
+        seen = [name for name, other in self._others.items() if other in workspace.compared]
+        self._compared.param.update(value=seen, visible=bool(self._others))
+        tried = workspace.scenario[1] if workspace.scenario and workspace.scenario[0] is self._run else Scenario()
+        self._weather = Scenario(tried.record, tried.historical)
+        self._with_weather = pmui.Switch(
+            label="Include the scenario from your files", value=True, size="small", margin=0
+        )
+        self._with_weather.visible = bool(self._weather)
+        changes = {"rain": tried.rain_change, "PET": tried.pet_change} if self._run.prediction.is_flow else {}
+        self._changes = [
+            pmui.IntInput(label=f"Scenario: {what} change (%)", value=int(now), start=-100, end=900, step=5, **FIELD)
+            for what, now in changes.items()
+        ]
         self._with_risk = pmui.Switch(label="Include the losses", value=True, size="small", margin=0)
         self._show_link()
 
@@ -74,10 +85,13 @@ class SharePage(pn.viewable.Viewer):
         except InputError as error:
             self._link.show(text.notice(f"Put this right on the Risk page first. {error}", "warning"))
             return
+        added = self._risk.alternatives.added if self._risk else {}
+        options = {name: option.to_link() for name, option in added.items() if not option.scenario.record}
         if request:
-            notes = ["It carries the threshold and the amounts that are now on your Risk page."]
+            notes = ["It carries the threshold, the amounts and the options that are now on your Risk page."]
+            notes += ["Options that need a file stay behind. The report has them."] * (len(options) < len(added))
             notes += ["It uses the record's own rain, since a link opens one run only."] * bool(request.rain)
-        search = link.query(link_options(request.settings) if request else {}, brief=self._job.about.token)
+        search = link.query(link_options(request.settings) if request else {}, options, brief=self._job.about.token)
         address = link.full_address(search)
         notes += [_LOOPBACK] * is_loopback(urlsplit(address).hostname or "")
         self._link.show(link.link_box("Read-only link", address), *map(text.note, notes), _PREVIEW.format(search))
@@ -95,11 +109,14 @@ class SharePage(pn.viewable.Viewer):
 
     def _report(self) -> bytes:
         losses = (self._risk.report_arguments() if self._risk else {}) if self._with_risk.value else {"risk": False}
+        weather = self._weather if self._with_weather.value else Scenario()
+        scenario = Scenario(weather.record, weather.historical, *(field.value or 0 for field in self._changes))
         return report(
             self._run,
             title=self._title.value,
             compare={name: self._others[name].load_run() for name in self._compared.value[:MOST_RUNS]},
-            scenario={scale: 1 + field.value / 100 for scale, field in self._scales.items() if field.value},
+            record=scenario.record,
+            scenario=scenario.keywords,
             **losses,
         ).encode()
 
@@ -117,10 +134,11 @@ class SharePage(pn.viewable.Viewer):
             "A report",
             self._title,
             self._compared,
-            grid(*self._scales.values(), least=150, gap=10),
+            grid(*self._changes, least=150, gap=10),
+            self._with_weather,
             self._with_risk,
-            save,
-            lead="One HTML file that opens offline and prints well, with the methods and how to repeat the analysis.",
+            row(save, download("Run file", self._job.about.name, ".nc", self._run.to_bytes, size="medium")),
+            lead="One HTML file that opens offline and prints well. With the run file too, anyone can repeat it.",
         )
         losses = self._risk.latest if self._risk else None
         verdict = Deferred(lambda: trust(self._run).given(losses), plain.trust_notice, "Checking the run…")

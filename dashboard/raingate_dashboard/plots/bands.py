@@ -1,33 +1,39 @@
 """Predictive bands through time."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-import panel as pn
-import panel_material_ui as pmui
 from bokeh.models import Range1d
 
+from raingate.data.units import is_discharge, labelled
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.runs.periods import HELD_OUT, WARM_UP
+from raingate.runs.run import Run
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.series import Series, move, positions, rain_figure, shade_periods, time_figure, time_range
-from raingate_dashboard.ui import text
-from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import row, stack
+from raingate_dashboard.plots.series import Series, time_figure, time_range
 
 QUANTILES = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 OPENING_ROWS = 365
 BAND_KEY = {"Observed": palette.OBSERVED, "Median": palette.BAND, "50% band": f"{palette.BAND}88"}
 BAND_KEY["90% band"] = f"{palette.BAND}40"
+_worked_out: WeakKeyDictionary[Prediction, dict[str, Array]] = WeakKeyDictionary()  # visitors share a run's bands
 
 
 def axis_label(prediction: Prediction) -> str:
-    return f"{prediction.name} ({prediction.unit})" if prediction.unit else prediction.name
+    return labelled(prediction.name, prediction.unit)
+
+
+def usual_discharge(run: Run) -> str | None:
+    """The unit in which this user's river is measured, if the run can give its flow in that."""
+    if not (run.prediction.is_flow and run.record.area):
+        return None
+    stated = next(column.file_unit for column in run.record.columns.values() if column.role == "flow")
+    return {"ML": "ML/day"}.get(stated, stated) if is_discharge(stated) else "m³/s"
 
 
 def opening_rows(period: Array, count: int) -> slice:
@@ -68,82 +74,40 @@ class Bands:
 
     prediction: Prediction
     columns: dict[str, Array]
+    label: str  # of the axis
 
     @classmethod
     def of(cls, prediction: Prediction) -> Self:
-        columns = dict(zip(QUANTILES, prediction.quantiles(list(QUANTILES.values())), strict=True))
-        low, high = prediction.parameter_quantiles([0.05, 0.95])
-        return cls(prediction, columns | {"observed": prediction.observed, "low": low, "high": high})
+        if (columns := _worked_out.get(prediction)) is None:
+            columns = dict(zip(QUANTILES, prediction.quantiles(list(QUANTILES.values())), strict=True))
+            _worked_out[prediction] = columns
+        return cls(prediction, columns | {"observed": prediction.observed}, axis_label(prediction))
+
+    def with_columns(self, **more: Array) -> Self:
+        return replace(self, columns=self.columns | more)
+
+    def in_unit(self, flow_unit: str | None) -> Self:
+        unit, factor = self.prediction.in_unit(flow_unit)
+        columns = {name: factor * values for name, values in self.columns.items()}
+        return replace(self, columns=columns, label=labelled(self.prediction.name, unit))
+
+    def take(self, rows: slice) -> Self:
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, prediction=self.prediction.take(rows), columns=columns)
 
     @property
     def log_floor(self) -> float | None:
         return log_floor(np.concatenate([self.columns["observed"], self.columns["q50"]]))
 
 
-def band_figures(bands: Bands, x_range: Range1d, height: int = 380, **more: Array) -> dict[str, Series]:
+def band_figures(bands: Bands, x_range: Range1d, height: int = 380) -> dict[str, Series]:
     """The bands on a "linear" axis and, if the values suit one, on a "log" axis, where zeros lie at the floor."""
     prediction, floor = bands.prediction, bands.log_floor
-    new_figure = partial(time_figure, prediction.index, axis_label(prediction), height, x_range)
-    drawn = {"linear": Series(new_figure(), prediction.index, **bands.columns, **more)}
+    new_figure = partial(time_figure, prediction.index, bands.label, height, x_range)
+    drawn = {"linear": Series(new_figure(), prediction.index, **bands.columns)}
     if floor:
         drawn["log"] = drawn["linear"].on(new_figure(y_axis_type="log", visible=False), floor)
     labels = {"Observed": "observed", "95%": "q95", "75%": "q75", "Median": "q50", "25%": "q25", "5%": "q05"}
     for series in drawn.values():
         series.hover(draw_band(series), labels)
     return drawn
-
-
-def log_switch(drawn: Mapping[str, Series], on: bool = False) -> pmui.Switch:
-    """Shows one or the other of `band_figures`."""
-
-    def show(event: Any) -> None:
-        drawn["linear"].figure.visible, drawn["log"].figure.visible = not event.new, event.new
-
-    switch = pmui.Switch(label="Log axis", size="small", visible="log" in drawn)
-    switch.param.watch(show, "value")
-    switch.value = on and "log" in drawn
-    return switch
-
-
-class BandView(pn.viewable.Viewer):
-    """The bands with their controls, under the rain if there is any."""
-
-    def __init__(self, bands: Bands, rain: Array | None = None) -> None:
-        super().__init__()
-        index, period = bands.prediction.index, bands.prediction.period
-        x_range, x = opening_range(index, period), positions(index)
-        drawn, inner = band_figures(bands, x_range), []
-        for series in drawn.values():
-            shade_periods(series.figure, index, period)
-            inner.append(series.band("low", "high", palette.TRUTH, 0.7, visible=False))
-
-        def show_parameters(shown: bool) -> None:
-            for renderer in inner:
-                renderer.visible = shown
-            extra = {"90% band from parameters alone": palette.TRUTH} if shown else {}
-            key.show(text.key(BAND_KEY | extra | period_key(period)))
-
-        key = text.Text(styles={"flex": "1 1 300px"})
-        show_parameters(False)
-        parameters = pmui.Switch(label="Parameter-only band", size="small")
-        parameters.param.watch(lambda event: show_parameters(event.new), "value")
-        spans = {"Close up": (x_range.start, x_range.end)}
-        if len(held_out := x[period == HELD_OUT]) > 1:
-            spans["Held out"] = held_out[0], held_out[-1]
-        spans["Everything"] = x[0], x[-1]
-        span = pmui.RadioButtonGroup(options=list(spans), value="Close up", size="small", variant="outlined")
-        span.param.watch(lambda event: move(x_range, *spans[event.new]), "value")
-        above = [] if rain is None else [rain_figure(index, rain, x_range)]
-        self._view = stack(
-            row(key, parameters, log_switch(drawn, on=bands.prediction.name == "Flow"), span),
-            stack(*above, *(series.figure for series in drawn.values()), gap=0),
-            text.note("Drag to move through time. Hold Ctrl and scroll to zoom, or use the toolbar on the right."),
-            gap=8,
-        )
-
-    def __panel__(self) -> Any:
-        return self._view
-
-
-def band_view(prediction: Prediction, rain: Array | None = None) -> Any:
-    return Deferred(lambda: Bands.of(prediction), lambda bands: BandView(bands, rain), "Working out the bands…")

@@ -2,9 +2,18 @@
 
 from typing import Any
 
-import panel as pn
 from bokeh import plotting
-from bokeh.models import BasicTickFormatter, CustomJSTickFormatter, LayoutDOM, LogAxis, PlainText, Selection
+from bokeh.models import BasicTickFormatter, CustomJSTicker, CustomJSTickFormatter, LogAxis, PlainText
+
+# Bokeh's own ticks are evenly spaced in value when under two decades are in view, so they crowd at the top.
+_LOG_TICKS = """
+const low = Math.log10(cb_data.start), high = Math.log10(cb_data.end), span = high - low, ticks = []
+if (!(span > 0 && span < 600)) return []
+const steps = span < 0.7 ? [1, 1.5, 2, 3, 4, 5, 6, 8] : span < 2.2 ? [1, 2, 5] : span < 3.2 ? [1, 3] : [1]
+for (let power = Math.floor(low); power <= high; power += Math.ceil(span / 8))
+  ticks.push(...steps.map((step) => step * 10 ** power).filter((tick) => tick >= cb_data.start && tick <= cb_data.end))
+return ticks.length > 1 ? ticks : [0.25, 0.75].map((share) => Number((10 ** (low + share * span)).toPrecision(3)))
+"""
 
 
 def figure(x_label: str = "", y_label: str = "", height: int = 260, **options: Any) -> plotting.figure:
@@ -16,6 +25,7 @@ def figure(x_label: str = "", y_label: str = "", height: int = 260, **options: A
         for axis in axes:
             axis.axis_label = PlainText(label) if label else None
             if isinstance(axis, LogAxis):
+                axis.ticker = CustomJSTicker(major_code=_LOG_TICKS)
                 axis.formatter = CustomJSTickFormatter(code="return `${Number(tick.toPrecision(3))}`")
             elif isinstance(axis.formatter, BasicTickFormatter):
                 axis.formatter.update(power_limit_high=7, power_limit_low=-5)
@@ -27,11 +37,3 @@ def legend_above(plot: plotting.figure) -> None:
     legend = plot.legend[0]
     legend.update(orientation="horizontal", location="top_left", click_policy="hide", margin=0, padding=2)
     plot.add_layout(legend, "above")
-
-
-def pane(plot: LayoutDOM) -> pn.pane.Bokeh:
-    """Show a finished figure. Of its state only selections go back to the server, which makes updates far cheaper."""
-    for model in plot.references():
-        if not isinstance(model, Selection):
-            model.syncable = False
-    return pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0, styles={"min-width": "0"})

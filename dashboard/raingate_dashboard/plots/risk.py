@@ -280,4 +280,6 @@ def benefit_figure(rows: Mapping[str, Mapping[str, float]], baseline: Assessment
     return plot
 
 
-BENEFIT_KEY = {"Expected benefit": palette.BAND, "90% range": f"{palette.BAND}59", "Cost": palette.TRUTH}
+def benefit_key(rows: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
+    costs = {"Yearly cost": palette.TRUTH} if any(row["cost"] for row in rows.values()) else {}
+    return {"Expected benefit": palette.BAND, "90% range": f"{palette.BAND}59"} | costs

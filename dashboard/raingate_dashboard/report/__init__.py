@@ -6,12 +6,12 @@ from typing import Any
 
 from raingate.data.record import Record
 from raingate.runs.comparison import compare as compare_runs
-from raingate.runs.file import check_writable, write_atomically
 from raingate.runs.run import Run
 from raingate.runs.trust import trust
+from raingate.writing import check_writable, write_atomically
 from raingate_dashboard.report import command, findings, provenance
 from raingate_dashboard.report.document import Document
-from raingate_dashboard.ui.plain import trust_notice
+from raingate_dashboard.summaries.plain import trust_notice
 
 
 def report(

@@ -21,19 +21,17 @@ from raingate.runs.periods import FITTING, HELD_OUT, WARM_UP
 from raingate.runs.run import Run
 from raingate.station import explain
 from raingate.station.run import StationRun
-from raingate_dashboard.pages import compare
-from raingate_dashboard.pages.catchment.scenarios import change_tiles
-from raingate_dashboard.pages.predictions import check_figures, check_tables, score_tiles, scores_note
-from raingate_dashboard.pages.risk.alternatives import options_table
-from raingate_dashboard.pages.risk.results import EXCEEDANCE_LEAD, summary_tiles
-from raingate_dashboard.pages.station.baselines import own_scorecard, score_table
-from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, OPENING_ROWS, Bands, band_figures
 from raingate_dashboard.plots.risk import ExceedanceCurve, LossCurve, LossHistogram
 from raingate_dashboard.plots.series import rain_figure, time_range
 from raingate_dashboard.report.document import Document
+from raingate_dashboard.summaries.baselines import own_scorecard, score_table
+from raingate_dashboard.summaries.comparison import headline, ranked_rows, ranking_table
+from raingate_dashboard.summaries.outlook import Outlook, outlook_figures
+from raingate_dashboard.summaries.plain import example_notice
+from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note
+from raingate_dashboard.summaries.risk import EXCEEDANCE_LEAD, options_table, summary_tiles
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.plain import example_notice
 
 THIS_RUN = "This run"
 _SIMULATION = {"currency", "series", "seed", "start", "persistence", "match_observed"}  # which say nothing of the harm
@@ -95,7 +93,7 @@ def predictions(document: Document, run: Run) -> None:
     index = prediction.index[rows]
     drawn = band_figures(Bands.of(prediction.take(rows)), x_range := time_range(index), 210)
     plots, note = [drawn["linear"].figure], f"The first {len(index):,} rows of the {prediction.period[rows][0]} period."
-    if run.settings.kind == "catchment" and (rain := run.record.values("precip")) is not None:
+    if prediction.is_flow and (rain := run.record.values("precip")) is not None:
         plots = [rain_figure(index, rain[rows], x_range), *(series.figure for series in drawn.values())]
         note += " The lower plot has a log axis, which shows low flows." * ("log" in drawn)
     document.section(
@@ -118,40 +116,25 @@ def scenario(
 ) -> None:
     scales = {name: changes[name] for name in _SCALES if name in changes}
     others = {name: value for name, value in changes.items() if name not in scales}
-    after, before = Bands.of(run.predict(record, **changes)), Bands.of(run.prediction)
+    outlook = Outlook.of(run, record, changes)
     weather = f"the weather in {record.name or 'another file'}" if record else "the run's own weather"
     scaled = " and ".join(f"every day's {_SCALES[name]} changed by {scale - 1:+.0%}" for name, scale in scales.items())
     pieces: list[str] = [text.paragraph(f"The same model under {weather}{f', with {scaled}' if scaled else ''}.")]
-    if isinstance(run, StationRun):
-        means = (
-            f"{text.number(float(np.nanmean(bands.prediction.mean())))} {run.prediction.unit}"
-            for bands in (after, before)
-        )
-        pieces.append(text.paragraph("The mean prediction is {}, against {} on the run's own record.".format(*means)))
-        pieces += map(text.note, run.notes_on(record, **changes) if record else ())
-    else:
-        pieces.append(text.tiles(change_tiles(after, before, "on the run's own record")))
+    pieces += [text.tiles(outlook.tiles), *map(text.note, outlook.notes)]
     if losses:
         settings = losses.settings.replace(**scales, **({"start": None} if record else {}))
         changed = assess(open_source(run, settings, record, **others), settings)
         amounts = (wording.money(a.expected_annual, settings.currency) for a in (changed, losses))
         sentence = "The expected loss is {} a year, against {} without the scenario.".format(*amounts)
         pieces.append(text.paragraph(f"{wording.event_sentence(changed)} {sentence}"))
-    rows, key = _first_year(after.prediction), dict(BAND_KEY)
-    shown = Bands(after.prediction.take(rows), {name: values[rows] for name, values in after.columns.items()})
-    more = {} if record else {"before": before.columns["q50"][rows]}
-    series = band_figures(shown, time_range(shown.prediction.index), 230, **more)["linear"]
-    if more:
-        series.line("before", palette.TRUTH, line_width=1, level="underlay")
-        key["Median with unscaled weather"] = palette.TRUTH
-    if np.isnan(shown.columns["observed"]).all():
-        del key["Observed"]
-    document.section("Scenario", *pieces, document.figure("A stretch of the scenario", series.figure, key=key))
+    shown = outlook.bands.take(_first_year(outlook.bands.prediction))
+    drawn, key = outlook_figures(shown, time_range(shown.prediction.index), 230)
+    document.section("Scenario", *pieces, document.figure("A stretch of the scenario", drawn["linear"].figure, key=key))
 
 
 def comparison(document: Document, compared: Comparison) -> None:
-    table = Markup("<div class='ranking'>{}</div>").format(compare.ranking_table(compare.ranked_rows(compared)))
-    document.section("Comparison", compare.headline(compared.table), table, *map(text.note, compared.notes()))
+    table = Markup("<div class='ranking'>{}</div>").format(ranking_table(ranked_rows(compared)))
+    document.section("Comparison", headline(compared.table), table, *map(text.note, compared.notes()))
 
 
 def checks(document: Document, run: Run) -> None:

@@ -15,10 +15,11 @@ from raingate.data.record import Record
 from raingate.experts import snow
 from raingate.runs.periods import row_label
 from raingate.runs.run import Run
-from raingate_dashboard.pages.catchment.parameters import parameter_table
 from raingate_dashboard.plots.series import positions
 from raingate_dashboard.report.document import Document
-from raingate_dashboard.ui import plain, text
+from raingate_dashboard.summaries import plain
+from raingate_dashboard.summaries.parameters import parameter_table
+from raingate_dashboard.ui import text
 
 _MOST_COLUMNS = 30
 

@@ -10,8 +10,8 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from raingate.errors import InputError
-from raingate_dashboard.ui.layout import stack, viewable
-from raingate_dashboard.ui.text import Text, note, notice, progress
+from raingate_dashboard.ui.layout import Text, stack, viewable
+from raingate_dashboard.ui.text import note, notice, progress
 
 T = TypeVar("T")
 

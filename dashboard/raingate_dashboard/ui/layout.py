@@ -5,11 +5,14 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import LayoutDOM
+from bokeh.models import LayoutDOM, Selection
+from markupsafe import Markup
 
-from raingate_dashboard.plots.figures import pane
-from raingate_dashboard.ui.text import Text, heading
+from raingate_dashboard.ui.text import heading
+from raingate_dashboard.ui.theme import TEXT_CSS
 
+FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}  # the style of a form's fields
+NUMBER = FIELD | {"format": "0,0.[000000]"}
 _NO_SCROLL_BUTTON = ".scroll-button { display: none; }"  # unseen in every Column, it would take up a grid cell
 _EQUAL_HEIGHTS = ".card { align-self: stretch !important; height: auto !important; }"
 _CARD = {
@@ -76,3 +79,27 @@ def tabs(builders: Mapping[str, Callable[[], Any]]) -> pn.Column:
     menu.param.watch(show, "active")
     show()
     return stack(menu, body)
+
+
+def pane(plot: LayoutDOM) -> pn.pane.Bokeh:
+    """Show a finished figure. Of its state only selections go back to the server, which makes updates far cheaper."""
+    for model in plot.references():
+        if not isinstance(model, Selection):
+            model.syncable = False
+    return pn.pane.Bokeh(plot, sizing_mode="stretch_width", margin=0, styles={"min-width": "0"})
+
+
+class Text(pn.pane.HTML):
+    """A pane for the pieces made here. `show` replaces its content."""
+
+    priority = False  # never chosen by `pn.panel`
+
+    def __init__(self, *pieces: str, **params: Any) -> None:
+        defaults = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": [TEXT_CSS], "disable_math": True}
+        super().__init__(**defaults | params)
+        self.show(*pieces)
+
+    def show(self, *pieces: str) -> None:
+        content = str(Markup().join(pieces))
+        if content != self.object or self.visible != bool(content):
+            self.param.update(object=content, visible=bool(content))

@@ -22,13 +22,14 @@ _BOX = Markup(
 )
 
 
-def query(settings: Mapping[str, Any], **arguments: str) -> str:
-    carried = {"settings": json.dumps(settings, separators=(",", ":"))} if settings else {}
+def query(settings: Mapping[str, Any], options: Mapping[str, Any] | None = None, **arguments: str) -> str:
+    parts = {"settings": settings, "options": options}
+    carried = {name: json.dumps(part, separators=(",", ":")) for name, part in parts.items() if part}
     return "?" + urlencode(arguments | carried, safe=":,")
 
 
 def carried(settings: str) -> dict[str, Any]:
-    """The settings of a `query`."""
+    """The settings or the options of a `query`."""
     try:
         found = json.loads(settings or "{}")
     except (ValueError, RecursionError):

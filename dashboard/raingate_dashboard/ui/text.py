@@ -6,29 +6,10 @@ from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
-import panel as pn
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
-from raingate_dashboard.ui.theme import TEXT_CSS
-
 Tone = Literal["info", "success", "warning", "error"]
-
-
-class Text(pn.pane.HTML):
-    """A pane for the pieces made here. `show` replaces its content."""
-
-    priority = False  # never chosen by `pn.panel`
-
-    def __init__(self, *pieces: str, **params: Any) -> None:
-        defaults = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": [TEXT_CSS], "disable_math": True}
-        super().__init__(**defaults | params)
-        self.show(*pieces)
-
-    def show(self, *pieces: str) -> None:
-        content = str(Markup().join(pieces))
-        if content != self.object or self.visible != bool(content):
-            self.param.update(object=content, visible=bool(content))
 
 
 def title(text: str, lead: str = "") -> Markup:

@@ -12,8 +12,8 @@ import panel_material_ui as pmui
 
 from raingate.errors import InputError
 from raingate_dashboard.ui.background import POOL, explain
-from raingate_dashboard.ui.layout import row
-from raingate_dashboard.ui.text import Text, note, notice
+from raingate_dashboard.ui.layout import Text, row
+from raingate_dashboard.ui.text import note, notice
 
 
 def file_name(text: str, suffix: str) -> str:
@@ -57,6 +57,11 @@ class Upload(pmui.FileInput):
     def __init__(self, received: Callable[[dict[str, bytes]], object], max_bytes: int, **params: Any) -> None:
         super().__init__(max_file_size=max_bytes, chunk_size=4_000_000, **{"margin": 0} | params)
         self._received, self._max_bytes, self._bytes = received, max_bytes, 0
+        self.relabel(self.label)
+
+    def relabel(self, label: str) -> None:
+        """The label stays after an upload, since the page says what became of the file."""
+        self.param.update(label=label, uploaded_label=label)
 
     def _handle_msg(self, msg: dict[str, Any]) -> None:
         if msg["status"] == "error":  # the browser refused the file, and says so itself

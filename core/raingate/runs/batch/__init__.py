@@ -23,8 +23,8 @@ from raingate.experts.table import BUILT_IN, EXPERTS
 from raingate.runs.batch import workers as pools
 from raingate.runs.batch.ledger import LEDGER, Entry, Ledger, checksum
 from raingate.runs.batch.task import FIGURES, SCORES, WAITING, Task
-from raingate.runs.file import check_writable, make_folder
 from raingate.runs.settings import Settings, make_settings
+from raingate.writing import check_writable, make_folder
 
 SUMMARY, DEFAULT_MODEL, MAX_FITS = "summary.csv", "default", 200_000
 COLUMNS = ["file", "catchment", "model", "status", "converged", *SCORES, *FIGURES, "seconds", "reused", "run"]

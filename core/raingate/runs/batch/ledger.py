@@ -12,7 +12,7 @@ from typing import Any
 
 from raingate.errors import InputError
 from raingate.runs.batch.task import Result
-from raingate.runs.file import write_atomically
+from raingate.writing import write_atomically
 
 LEDGER = "ledger.jsonl"
 

@@ -59,7 +59,7 @@ def perform(task: Task, threads: int = 1) -> Result:
         for expert in task.experts:
             register(expert)
         with limit_threads(threads):
-            record = read(task.data, **({"daily": False} if task.settings.kind == "station" else {}) | task.reading)
+            record = read(task.data, **task.settings.reading | task.reading)
             run = fit(record, task.settings)
             return Result(summarise(run), run.to_bytes())
     except InputError as error:

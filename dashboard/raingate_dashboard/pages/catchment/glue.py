@@ -18,7 +18,7 @@ from raingate_dashboard.plots.posterior import TRUE_VALUE
 from raingate_dashboard.plots.series import Series, time_figure
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 from raingate_dashboard.workspace import Workspace
 
@@ -82,5 +82,5 @@ def view(workspace: Workspace) -> Any:
         "GLUE tries random parameter sets for the first expert and keeps those that fit well enough. "
         "It has no model of the errors, so its band depends on your threshold."
     )
-    heading = text.Text(text.heading("GLUE beside Bayes", lead), styles={"flex": "1 1 320px"})
+    heading = Text(text.heading("GLUE beside Bayes", lead), styles={"flex": "1 1 320px"})
     return stack(row(heading, threshold, samples, again), result)

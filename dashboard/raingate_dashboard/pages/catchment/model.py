@@ -20,10 +20,9 @@ from raingate_dashboard.pages.catchment.priors import PriorEditor
 from raingate_dashboard.plots.palette import expert_colour
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import card, grid, row, stack, tabs
+from raingate_dashboard.ui.layout import FIELD, Text, card, grid, row, stack, tabs
 from raingate_dashboard.workspace import Workspace
 
-FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
 PERSISTENCE = {"Allow for it (recommended)": "scaled", "Ignore it": "none", "Fit it: AR(1)": "ar1"}
 SAMPLER_TITLES = {
     "adaptive": "Adaptive, with jumps (recommended)",
@@ -54,7 +53,7 @@ class ModelForm(pn.viewable.Viewer):
         self._model: CatchmentModel | None = None
         self._followers: list[Callable[[CatchmentSettings], object]] = []
         self._following = False
-        self._summary = text.Text()
+        self._summary = Text()
         self._priors = PriorEditor(workspace, self._change)
         self._change()
         sections = {"Experts and errors": self._structure, "Priors": lambda: self._priors}
@@ -93,8 +92,8 @@ class ModelForm(pn.viewable.Viewer):
         widget.param.watch(lambda event: self._change(**{name: event.new}), "value")
         return widget
 
-    def _explain(self, describe: Callable[[CatchmentSettings], str]) -> text.Text:
-        pane = text.Text()
+    def _explain(self, describe: Callable[[CatchmentSettings], str]) -> Text:
+        pane = Text()
         self._follow(lambda now: pane.show(describe(now)))
         return pane
 
@@ -128,7 +127,7 @@ class ModelForm(pn.viewable.Viewer):
         count = pmui.RadioButtonGroup(options=counts, value=len(self._names), size="small", variant="outlined")
         count.param.watch(recount, "value")
         lead = "An expert is a simple runoff model. With several, a gate learns which one to believe on each day."
-        heading = text.Text(text.heading("Experts", lead), styles={"flex": "1 1 300px"})
+        heading = Text(text.heading("Experts", lead), styles={"flex": "1 1 300px"})
         return card("", row(heading, count), grid(*map(self._expert, range(MAX_EXPERTS)), least=270))
 
     def _expert(self, position: int) -> Any:
@@ -142,7 +141,7 @@ class ModelForm(pn.viewable.Viewer):
                 about.show(text.note(expert.description), text.formulas(expert.equations))
 
         titles = {expert.title: name for name, expert in EXPERTS.items()}
-        choice, about = pmui.Select(label=f"Expert {position + 1}", options=titles, **FIELD), text.Text()
+        choice, about = pmui.Select(label=f"Expert {position + 1}", options=titles, **FIELD), Text()
         edge = {"border-top": f"4px solid {expert_colour(position)}", "padding-top": "12px"}
         column = stack(choice, about, gap=8, styles=edge)
         self._follow(follow)
@@ -158,15 +157,15 @@ class ModelForm(pn.viewable.Viewer):
         )
         predictors.param.watch(lambda event: self._change(gate=tuple(event.new) or ("none",)), "value")
         hierarchy = pmui.Switch(label="Two levels: choose a pair, then one of the pair", size="small", margin=0)
-        controls = stack(predictors, self._bind("hierarchy", hierarchy), text.formulas(gate.EQUATIONS), gap=12)
+        lead = "It shares each day among the experts, without seeing observed flow."
+        whole = card("Gate", predictors, self._bind("hierarchy", hierarchy), text.formulas(gate.EQUATIONS), lead=lead)
 
         def follow(now: CatchmentSettings) -> None:
             predictors.value = [name for name in now.gate if name != "none"]
-            controls.visible, hierarchy.visible = len(self._names) > 1, len(self._names) > 2
+            whole.visible, hierarchy.visible = len(self._names) > 1, len(self._names) > 2
 
         self._follow(follow)
-        alone = self._explain(lambda _: "A single expert needs no gate." if len(self._names) == 1 else "")
-        return card("Gate", controls, alone, lead="It shares each day among the experts, without seeing observed flow.")
+        return whole
 
     def _further(self) -> Any:
         samplers = {SAMPLER_TITLES.get(name, name): name for name in SAMPLERS}

@@ -1,6 +1,7 @@
 """The tabs that a catchment adds to the Predictions page."""
 
-from raingate_dashboard.pages.catchment import experts, glue, parameters, scenarios, sources
+from raingate_dashboard.pages import scenarios
+from raingate_dashboard.pages.catchment import experts, glue, parameters, sources
 
 TABS = {
     "Experts": experts.view,

@@ -16,7 +16,7 @@ from raingate.catchment.snapshot import CatchmentSnapshot
 from raingate.catchment.synthetic import true_gate, true_parameters
 from raingate.data.record import Record
 from raingate.numerics.arrays import Array
-from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, Mixing
+from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, Mixing, rhat_text
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, log_floor, opening_rows
 from raingate_dashboard.plots.gating import TRUE_GATE, Shares, expert_key
@@ -25,7 +25,7 @@ from raingate_dashboard.plots.series import Series, rain_figure, time_figure, ti
 from raingate_dashboard.plots.traces import CHAINS_SHOWN, Traces
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import in_background
-from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, card, grid, row, stack
 
 TRACE_POINTS = 160  # at least, and under twice as many
 OVERVIEW_SIZE = 6
@@ -67,7 +67,7 @@ def _status_tiles(snapshot: CatchmentSnapshot, mixing: Mixing | None) -> str:
     searches = text.Tile("Searches that agree", "–", "at least 2 are needed")
     if mixing and len(snapshot.history):
         worst, least = mixing.rhat.max(), min(mixing.ess_bulk.min(), mixing.ess_tail.min())
-        rhat = rhat._replace(value=f"{worst:.3f}", tone=judged(worst < MOST_RHAT))
+        rhat = rhat._replace(value=rhat_text(worst), tone=judged(worst < MOST_RHAT))
         ess = ess._replace(value=text.number(np.round(least), 1), tone=judged(least > LEAST_ESS))
     if len(snapshot.history):
         count = f"{snapshot.agreeing} of {len(snapshot.populations)}"
@@ -94,7 +94,7 @@ class Live(pn.viewable.Viewer):
         self._preview_at = 0.0
         self._mixing: Mixing | None = None
         self._particles: list[Array] = []  # a few from each frame of the warm-up
-        self._tiles, self._caption, self._wait = text.Text(), text.Text(), text.Text()
+        self._tiles, self._caption, self._wait = Text(), Text(), Text()
         self._groups = parameter_groups(model)
         self._choice = pmui.Select(label="Show", options=list(self._groups), size="small", width=210)
         self._choice.visible = len(self._groups) > 1
@@ -102,7 +102,7 @@ class Live(pn.viewable.Viewer):
         self._traces = Traces(model, self._truth)
         self._choose()
         lead = "Settled chains overlap in one flat band. Beside each is its distribution."
-        heading = text.Text(text.heading("Parameters", lead), styles={"flex": "1 1 220px"})
+        heading = Text(text.heading("Parameters", lead), styles={"flex": "1 1 220px"})
         chains = card("", row(heading, self._choice), self._traces.figure, self._caption)
         self._view = stack(self._tiles, grid(chains, self._hydrograph(), least=500))
 
@@ -114,7 +114,9 @@ class Live(pn.viewable.Viewer):
         in_view = flow[:365] if np.nansum(flow[:365]) > 0 else forcing.flow
         floor = log_floor(in_view) or model.offset  # a log axis, on which the band shows at low flow too
         y_range = Range1d(floor, 2 * np.nanmax(in_view))
-        plot = time_figure(index, "Flow (mm/day)", 250, x_range, y_range=y_range, y_axis_type="log")
+        plot = time_figure(
+            index, "Flow (mm/day)", 250 if len(model.experts) > 1 else 400, x_range, y_range=y_range, y_axis_type="log"
+        )
         unknown = dict.fromkeys(QUANTILES, np.full(len(index), np.nan))
         self._band = Series(plot, index, floor=floor, observed=flow, **unknown)
         draw_band(self._band)

@@ -18,7 +18,7 @@ from raingate_dashboard.pages.data.overview import Overview
 from raingate_dashboard.pages.data.periods import PeriodsCard
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, row, stack, tabs, viewable
+from raingate_dashboard.ui.layout import Text, button, card, row, stack, tabs, viewable
 from raingate_dashboard.ui.transfer import Upload
 from raingate_dashboard.workspace import Workspace
 
@@ -44,7 +44,7 @@ class DataPage(pn.viewable.Viewer):
         self._demo = controls.select("Demo", demos, "", self._open_demo, sizing_mode=None, width=240)
         upload = Upload(self._replace_files, MAX_BYTES, multiple=True, label="Upload files")
         self._add = Upload(self._add_files, MAX_BYTES, multiple=True, label="Add a file", variant="outlined")
-        upload.uploaded_label, self._add.uploaded_label, self._add.visible = "Upload other files", "Add a file", False
+        upload.uploaded_label, self._add.visible = "Upload other files", False
         for control in (upload, self._add):  # the browser's own total counts each file twice
             control.param.update(max_total_file_size=None, max_file_size=MAX_BYTES)
         self._files, self._body = stack(visible=False), stack()
@@ -168,7 +168,7 @@ class DataPage(pn.viewable.Viewer):
             controls.options_view(record, self._reading, self._apply), styles={"padding-top": "8px"}
         )
         sound = text.notice("Nothing looks wrong.", "success")
-        notes = text.Text(*map(text.note, record.notes[:40]))
+        notes = Text(*map(text.note, record.notes[:40]))
         cards = [
             card(record.name, overview.tiles(), row(target, onward), lead=record.credit),
             card("Checks", *(doubts or [sound]), notes, self._answers()),

@@ -8,13 +8,14 @@ import panel_material_ui as pmui
 from raingate.catchment.settings import CatchmentSettings
 from raingate.data.forcing import names_with
 from raingate.data.record import Record
+from raingate.data.units import labelled
 from raingate.errors import InputError
 from raingate.runs.periods import Periods, row_label, split
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.record import Shading, peaks, series_figure
 from raingate_dashboard.plots.series import rain_figure, time_range
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, row, stack
+from raingate_dashboard.ui.layout import Text, card, row, stack
 from raingate_dashboard.workspace import Workspace
 
 
@@ -31,8 +32,7 @@ class PeriodsCard(pn.viewable.Viewer):
         self._observed, index = record.frame[name], record.frame.index
         column, x_range = record.columns[name], time_range(index)
         label = "Flow" if self._catchment and column.role == "flow" else name[:40]
-        unit = f" ({column.unit})" if column.unit and column.unit not in label else ""
-        plots = [series_figure(peaks(self._observed), label + unit, x_range)]
+        plots = [series_figure(peaks(self._observed), labelled(label, column.unit), x_range)]
         rains = [rain for rain in names_with(record, "precip") if record.columns[rain].unit.startswith("mm")]
         if self._catchment and rains and rains[0] != name:
             rain = peaks(record.frame[rains[0]])
@@ -41,7 +41,7 @@ class PeriodsCard(pn.viewable.Viewer):
         self._warm_up = pmui.IntInput(label="Warm-up (days)", start=0, size="small", width=150, visible=self._catchment)
         self._from = pmui.TextInput(label="Held out from", size="small", width=190)
         self._share = pmui.IntSlider(label="Share held out (%)", start=0, end=90, value=30, width=260)
-        self._legend, self._fault, self._showing = text.Text(), text.Text(), False
+        self._legend, self._fault, self._showing = Text(), Text(), False
         self.show()
         self._watch(self._warm_up, "value", lambda days: {"warm_up": days})
         self._watch(self._from, "value", lambda when: {"test_from": when.strip() or None})

@@ -16,7 +16,7 @@ from raingate_dashboard.pages.lessons.race import Race
 from raingate_dashboard.pages.lessons.stores import Stores
 from raingate_dashboard.shell import argument
 from raingate_dashboard.ui import link, text
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.workspace import Workspace
 
 LESSONS: dict[str, type[Lesson]] = {
@@ -40,7 +40,7 @@ def _numbered(name: str) -> str:
 class LessonsPage(pn.viewable.Viewer):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._view, self._link = workspace, stack(), text.Text()
+        self._workspace, self._view, self._link = workspace, stack(), Text()
         self._name, self._search = "", ""
         self._lesson: Lesson | None = None
         self.open(argument("lesson"), argument("settings"))
@@ -52,7 +52,7 @@ class LessonsPage(pn.viewable.Viewer):
             problem = ""
         except InputError as error:
             lesson, problem = None, text.notice(error, "error")
-        self._name, self._lesson, self._link = name, lesson, text.Text()
+        self._name, self._lesson, self._link = name, lesson, Text()
         self._view.objects = [self._frame(lesson) if lesson else self._list(problem)]
         self._search = ""
 
@@ -83,11 +83,11 @@ class LessonsPage(pn.viewable.Viewer):
             button("Next lesson", partial(self.open, name), end_icon="arrow_forward", variant="text")
             for name in following
         ]
-        title = text.Text(text.title(_numbered(self._name), lesson.summary), styles={"flex": "1 1 320px"})
+        title = Text(text.title(_numbered(self._name), lesson.summary), styles={"flex": "1 1 320px"})
         steps = Markup("<ol style='margin:6px 0 0;padding-left:20px'>{}</ol>").format(
             Markup().join(Markup("<li>{}</li>").format(step) for step in lesson.steps)
         )
-        equations = text.Text(*map(text.equation, lesson.equations), text.note(lesson.symbols))
+        equations = Text(*map(text.equation, lesson.equations), text.note(lesson.symbols))
         return stack(
             row(title, button("All lessons", partial(self.open, ""), variant="text"), *onward),
             grid(card("The idea", text.paragraph(lesson.idea) + steps), card("The equations", equations)),

@@ -20,7 +20,7 @@ from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.runs import standing
 from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, row, stack
 from raingate_dashboard.workspace import Workspace
 
 Values = dict[str, Any]
@@ -93,7 +93,7 @@ class FittedLesson(Lesson):
         self._trials: dict[str, Trial] = {}
         self._jobs: dict[str, Job] = {}
         self._due = False
-        self._status = text.Text()
+        self._status = Text()
         self._queued: Deferred[dict[str, Job]] = Deferred(None, self._follow, "Joining the queue…")
         self._result: Deferred[Any] = Deferred(None, self.draw, "Working it out…")
         self._holder = stack(self._result)

@@ -11,7 +11,7 @@ from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, doubts, first_years, runs_of, slider
 from raingate_dashboard.plots.risk import EventSeries, LossHistogram
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, grid, stack
+from raingate_dashboard.ui.layout import Text, card, grid, stack
 
 _FIT = "Cascades rain"
 _DAMAGE: dict[str, Any] = {"window": 3, "fixed": 10_000, "rate": 1000, "currency": "$", "series": 5000}
@@ -74,5 +74,5 @@ class Loss(FittedLesson):
         ]
         losses = card("How much could be lost?", text.key(LossHistogram.key(a)), LossHistogram(a).figure)
         storms = card("Storms in the record", text.key(EventSeries.key(a)), EventSeries(a, 300).figure)
-        words = card("In words", text.Text(*map(text.paragraph, wording.headlines(a))))
+        words = card("In words", Text(*map(text.paragraph, wording.headlines(a))))
         return stack(warning, text.tiles(tiles), grid(losses, storms), words)

@@ -19,7 +19,7 @@ from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.plots.posterior import label
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 
 # Left free, the routing time x4 gives the posterior a second mode, which no random walk would cross.
 _MODEL = CatchmentSettings(
@@ -49,7 +49,7 @@ class Replay(pn.viewable.Viewer):
         self._sweep.param.watch(self._show, "value")
         self._speed = choice({"Slow": 1, "Normal": 4, "Fast": 24}, 4)
         self._toggle = button("Pause", lambda: self._play(not self._playing), variant="outlined", width=110)
-        self._notes = {method: text.Text() for method in RACERS}
+        self._notes = {method: Text() for method in RACERS}
         self._sources = {method: ColumnDataSource() for method in RACERS}
         self._scores = ColumnDataSource()
         self._play(True)
@@ -63,7 +63,7 @@ class Replay(pn.viewable.Viewer):
         key = {"The posterior": f"{palette.OBSERVED}66", "The chain's reach at its next step": palette.TRUTH}
         lead = f"How many independent draws {CHAINS} chains of each kind are worth. Every step costs one model run."
         self._view = stack(
-            row(self._toggle, self._speed, self._sweep, text.Text(text.key(key), styles={"flex": "1 1 260px"}), gap=24),
+            row(self._toggle, self._speed, self._sweep, Text(text.key(key), styles={"flex": "1 1 260px"}), gap=24),
             grid(*lanes, least=280),
             card("The race", text.key({RACERS[method]: c for method, c in _COLOURS.items()}), board, lead=lead),
         )

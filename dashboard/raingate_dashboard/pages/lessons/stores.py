@@ -15,7 +15,7 @@ from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.series import FOLLOWER, Series, rain_figure, time_figure, time_range
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import card, stack
+from raingate_dashboard.ui.layout import Text, card, stack
 
 GOAL = 0.7
 _SHOWN = slice(365, None)  # the first year only fills the stores
@@ -88,7 +88,7 @@ class Stores(Lesson):
         return forcing
 
     def _draw(self, forcing: Forcing) -> Any:
-        index, observed, tiles = forcing.index[_SHOWN], forcing.flow[_SHOWN], text.Text()
+        index, observed, tiles = forcing.index[_SHOWN], forcing.flow[_SHOWN], Text()
         x_range, start = time_range(index), simulate(forcing, self.values)
         river = time_figure(index, "Flow (mm/day)", 230, x_range)
         series = Series(river, index, observed=observed, **start)

@@ -5,19 +5,19 @@ from typing import Any
 
 from raingate_dashboard.pages.risk.assessor import Assessor
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import button, row, stack
+from raingate_dashboard.ui.layout import Text, button, row, stack
 from raingate_dashboard.workspace import Workspace
 
 
 def view(workspace: Workspace) -> Any:
-    assert workspace.run is not None
+    assert workspace.run is not None and workspace.job is not None
     stations = [job for job in workspace.jobs if job.has_run and job.about.kind == "station"]
     assessor = workspace.risk = Assessor(workspace.run, stations)
-    lead = "Say what does harm and what it costs. The fitted model then replays the period many thousands of times."
-    title = text.Text(text.title("Risk", lead), styles={"flex": "1 1 320px"})
+    lead = f"{workspace.job.about.name}: {workspace.run.title}. Say what does harm and what it costs."
+    title = Text(text.title("Risk", lead), styles={"flex": "1 1 320px"})
     columns = stack(
         stack(*assessor.controls.cards(), styles={"flex": "1 1 280px"}),
-        stack(assessor.example, assessor.results, assessor.alternatives, styles={"flex": "100 1 560px"}),
+        stack(assessor.example, assessor.results, assessor.options_card, styles={"flex": "100 1 560px"}),
         styles={"flex-flow": "row wrap", "align-items": "flex-start"},
     )
     share = button("Share these results", partial(workspace.go, "share"), icon="share", variant="outlined")

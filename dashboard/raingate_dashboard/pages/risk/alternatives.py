@@ -1,95 +1,135 @@
 """Options and scenarios, set beside the page's baseline on the same random numbers."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
-import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.data.limits import MAX_BYTES
 from raingate.errors import InputError
+from raingate.prediction.prediction import Prediction
 from raingate.risk import wording
-from raingate.risk.assessment import assess
-from raingate.risk.options import BASELINE, MAX_OPTIONS, difference, side_by_side
-from raingate.risk.results import Assessment
+from raingate.risk.hazard import find_threshold
+from raingate.risk.levels import level_unit
+from raingate.risk.options import BASELINE, MAX_OPTIONS, Costs, side_by_side
+from raingate.risk.settings import LossSettings
 from raingate.runs.run import Run
-from raingate_dashboard.pages.risk.controls import FIELD, NUMBER
-from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
-from raingate_dashboard.plots.risk import BENEFIT_KEY, benefit_figure
-from raingate_dashboard.ui import text
+from raingate_dashboard.jobs.store import unused_name
+from raingate_dashboard.pages.risk.simulation import Outcome
+from raingate_dashboard.pages.weather import WeatherFiles
+from raingate_dashboard.plots.risk import benefit_figure, benefit_key
+from raingate_dashboard.scenario import Scenario
+from raingate_dashboard.summaries.risk import Rows, options_table
+from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
-from raingate_dashboard.ui.transfer import Upload, table_downloads
+from raingate_dashboard.ui.layout import FIELD, NUMBER, Text, button, card, grid, row, stack
+from raingate_dashboard.ui.transfer import table_downloads
 
-Rows = dict[str, dict[str, float]]
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
 class Alternative:
-    threshold_shift: float
-    rain_change: float  # in per cent
-    cost: float
-    files: tuple[tuple[str, bytes], ...]
+    scenario: Scenario
+    shift: float = 0.0  # of the threshold, in the record's unit, so that it outlasts a change of the unit on show
+    costs: Costs = field(default_factory=Costs)
 
-    def changes(self, threshold: float) -> dict[str, Any]:
-        """To the loss settings of a baseline with this threshold."""
-        changes = {"threshold": threshold + self.threshold_shift, "rain_scale": 1 + self.rain_change / 100}
-        return changes | ({"start": None} if self.files else {})
+    def changes(self, fitted: Prediction, baseline: LossSettings) -> dict[str, Any]:
+        """As `compare_options` takes them."""
+        threshold = find_threshold(fitted, baseline) + self.shift * level_unit(fitted, baseline).factor
+        moved = {"threshold": float(f"{threshold:.10g}")} if self.shift else {}
+        costs = self.costs.to_dict() if self.costs.capital else {"cost": self.costs.cost}
+        return moved | self.scenario.alternative | costs
 
+    def to_link(self) -> list[float]:
+        return [self.shift, self.scenario.rain_change, self.scenario.pet_change, *self.costs.to_dict().values()]
 
-def options_table(baseline: Assessment, rows: Rows) -> pd.DataFrame:
-    money = partial(wording.money, currency=baseline.settings.currency)
-    lines = [("", BASELINE, money(baseline.expected_annual), "", "", "")]
-    for number, (name, found) in enumerate(rows.items(), 1):
-        benefit = f"{money(found['benefit'])} ± {money(1.96 * found['benefit_se'], digits=1)}"
-        expected, cost, net = (money(found[amount]) for amount in ("expected_annual", "cost", "net_benefit"))
-        lines.append((str(number), name, expected, benefit, cost, net))
-    return pd.DataFrame(lines, columns=["", "Option", "Expected yearly loss", "Loss avoided", "Cost", "Net benefit"])
+    @classmethod
+    def from_link(cls, numbers: Any) -> Self:
+        try:
+            shift, rain, pet, *costs = map(float, numbers)
+            return cls(
+                Scenario(None, None, rain, pet), shift, Costs(**dict(zip(Costs().to_dict(), costs, strict=True)))
+            )
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(link.DAMAGED) from None
 
 
 class Alternatives(pn.viewable.Viewer):
-    def __init__(self, run: Run, simulator: Simulator) -> None:
+    def __init__(self, run: Run, carried: Mapping[str, Any]) -> None:
+        """``carried`` holds the options of a link."""
         super().__init__()
-        self._simulator, self._catchment = simulator, run.settings.kind == "catchment"
+        self._run, self._factor = run, 1.0
         self._baseline: Outcome | None = None
         self.added: dict[str, Alternative] = {}
         self._known: dict[Alternative, dict[str, float]] = {}
-        self._files: tuple[tuple[str, bytes], ...] = ()
-        self._name = pmui.TextInput(label="Name", placeholder="Higher levee", max_length=60, **FIELD)
+        self._name = pmui.TextInput(label="Name", placeholder="Higher levee", max_length=_LONGEST_NAME, **FIELD)
         self._shift = pmui.FloatInput(label="Move threshold by", value=0, step=1, **NUMBER)
         self._rain = pmui.FloatInput(label="Change in rain (%)", value=0, start=-100, end=900, step=5, **NUMBER)
-        self._cost = pmui.FloatInput(label="Cost a year", value=0, start=0, step=1000, **NUMBER)
-        self._chosen, self._fault, self._removers = text.Text(sizing_mode=None), text.Text(), row()
+        money, terms = {"value": 0, "start": 0} | NUMBER, {"visible": False} | NUMBER
+        self._costs = {
+            "capital": pmui.FloatInput(label="Cost to build", step=10_000, **money),
+            "cost": pmui.FloatInput(label="Cost a year", step=1000, **money),
+            "life": pmui.FloatInput(label="Lasts (years)", value=Costs.life, start=1, end=1000, step=5, **terms),
+            "discount": pmui.FloatInput(label="Discount rate (%)", value=Costs.discount, start=0, end=100, **terms),
+        }
+        self._costs["capital"].param.watch(self._show_terms, "value")
+        self._files = WeatherFiles(run, size="small")
+        self._now, self._fault, self._removers = Text(), Text(), row()
         self._results: Deferred[tuple[Outcome, Rows]] = Deferred(None, self._draw, "Comparing the options…")
         self._shown = stack(self._results, visible=False)
+        for name, numbers in list(carried.items())[:MAX_OPTIONS]:
+            self.add(name, Alternative.from_link(numbers))
 
     def set_baseline(self, outcome: Outcome | None) -> None:
         """None while the baseline is changing."""
         self._baseline, self._known = outcome, {}
         self._refresh()
 
-    def _choose_files(self, files: dict[str, bytes]) -> None:
-        self._files = tuple(files.items())
-        self._chosen.show(text.note(", ".join(files)) if files else "")
+    def reflect(self, outcome: Outcome) -> None:
+        """Keep the form in step with the baseline, from its first answer on."""
+        assessment, weather_for = outcome.assessment, outcome.subject.rain or self._run
+        self._factor = level_unit(self._run.prediction, assessment.settings).factor
+        self._shift.label = "Move threshold by" + f" ({assessment.unit})" * bool(assessment.unit)
+        now = wording.level(assessment, assessment.threshold)
+        self._now.show(text.note(f"Losses now start at {now}. A levee that moves this stops the events in between."))
+        if weather_for is not self._files.run:
+            self._files.use_for(weather_for)
+
+    def add(self, name: str, option: Alternative) -> None:
+        if len(self.added) >= MAX_OPTIONS:
+            self._fault.show(text.notice(f"Remove an option first: the limit is {MAX_OPTIONS}.", "warning"))
+        else:
+            self.added[unused_name(name[:_LONGEST_NAME], {BASELINE, *self.added})] = option
+            self._list()
+
+    def _show_terms(self, event: Any) -> None:
+        self._costs["life"].visible = self._costs["discount"].visible = bool(event.new)
+
+    def _entered(self) -> Alternative:
+        if (files := self._files.scenario) is None:
+            raise InputError("The files are not ready. See the message under them, or clear them.")
+        scenario = replace(files, rain_change=self._rain.value or 0)
+        if not (scenario or self._shift.value):
+            raise InputError("Move the threshold, change the rain or upload a file first.")
+        costs = Costs(**{name: widget.value or 0 for name, widget in self._costs.items()})
+        return Alternative(scenario, (self._shift.value or 0) / self._factor, costs)
 
     def _add(self) -> None:
-        option = Alternative(self._shift.value or 0, self._rain.value or 0, self._cost.value or 0, self._files)
-        name = self._name.value.strip() or f"Option {len(self.added) + 1}"
-        problems = {
-            "Move the threshold, change the rain or upload a file first.": not (
-                option.threshold_shift or option.rain_change or option.files
-            ),
-            "That name is taken.": name in (BASELINE, *self.added),
-            f"Remove an option first: the limit is {MAX_OPTIONS}.": len(self.added) >= MAX_OPTIONS,
-        }
-        self._fault.show(*(text.notice(message, "warning") for message, found in problems.items() if found))
-        if not any(problems.values()):
-            self.added[name] = option
-            self._name.value, self._shift.value, self._rain.value, self._cost.value = "", 0, 0, 0
-            self._choose_files({})
-            self._list()
+        try:
+            option = self._entered()
+        except InputError as error:
+            self._fault.show(text.notice(error, "warning"))
+            return
+        self._fault.show()
+        self.add(self._name.value.strip() or option.scenario.name or f"Option {len(self.added) + 1}", option)
+        self._name.value = ""
+        for widget in (self._shift, self._rain, self._costs["capital"], self._costs["cost"]):
+            widget.value = 0
+        if option.scenario.record:
+            self._files.clear()
 
     def _remove(self, name: str) -> None:
         self.added.pop(name, None)
@@ -116,9 +156,8 @@ class Alternatives(pn.viewable.Viewer):
         for name, option in alternatives.items():
             if option not in known:
                 try:
-                    settings = baseline.request.settings.replace(**option.changes(baseline.assessment.threshold))
-                    source = self._simulator.source(replace(baseline.request, settings=settings, files=option.files))
-                    known[option] = difference(assess(source, settings, give_way), baseline.assessment, option.cost)
+                    changes = option.changes(self._run.prediction, baseline.assessment.settings)
+                    known[option] = baseline.subject.weigh(baseline.source, baseline.assessment, changes, give_way)
                 except InputError as error:
                     raise InputError(f"{name}: {error}") from error
         return baseline, {name: known[option] for name, option in alternatives.items()}
@@ -127,8 +166,8 @@ class Alternatives(pn.viewable.Viewer):
         baseline, rows = result[0].assessment, result[1]
         sentences = (wording.option_sentence(name, found, baseline.settings.currency) for name, found in rows.items())
         return stack(
-            text.Text(*map(text.paragraph, sentences)),
-            text.key(BENEFIT_KEY),
+            Text(*map(text.paragraph, sentences)),
+            text.key(benefit_key(rows)),
             benefit_figure(rows, baseline),
             text.table(options_table(baseline, rows)),
             table_downloads("options", lambda: side_by_side(baseline, rows)),
@@ -136,16 +175,14 @@ class Alternatives(pn.viewable.Viewer):
         )
 
     def __panel__(self) -> Any:
-        label = "Other weather" if self._catchment else "Other predictors"
-        upload = Upload(
-            self._choose_files, MAX_BYTES, label=f"{label} (file)", multiple=True, variant="outlined", size="small"
-        )
         return card(
             "Options and scenarios",
-            grid(self._name, self._shift, self._rain, self._cost, least=150, gap=10),
-            row(button("Add to the comparison", self._add, size="small"), upload, self._chosen),
+            grid(self._name, self._shift, self._rain, *self._costs.values(), least=210, gap=10, fill=False),
+            self._now,
+            self._files,
+            row(button("Add to the comparison", self._add, size="small")),
             self._fault,
             self._shown,
             self._removers,
-            lead="Try a higher levee, wetter rain or a climate model's file, each on the baseline's random numbers.",
+            lead="Is a higher levee worth its cost? What would wetter rain, or a climate model's future, add?",
         )

@@ -3,24 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import raingate
-from raingate.data.sources import Upload
 from raingate.errors import InputError
-from raingate.risk.hazard import find_threshold
 from raingate.risk.results import Assessment
 from raingate.risk.wording import money
 from raingate.runs.run import Run
 from raingate_dashboard.jobs.job import Job
-from raingate_dashboard.pages.risk.alternatives import Alternatives
+from raingate_dashboard.pages.risk.alternatives import Alternative, Alternatives
 from raingate_dashboard.pages.risk.controls import Controls
 from raingate_dashboard.pages.risk.results import Results
 from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
+from raingate_dashboard.scenario import Scenario
+from raingate_dashboard.summaries.plain import example_notice
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.plain import example_notice
+from raingate_dashboard.ui.layout import Text, stack
 
 
 class Assessor:
-    """``start`` holds loss options to begin with, and ``finished`` hears each complete answer."""
+    """``start`` holds loss options to begin with, and ``options`` a link's. ``finished`` hears each complete answer."""
 
     def __init__(
         self,
@@ -28,26 +27,30 @@ class Assessor:
         stations: Sequence[Job] = (),
         start: Mapping[str, Any] | None = None,
         finished: Callable[[Assessment], object] = lambda _: None,
+        options: Mapping[str, Any] | None = None,
     ) -> None:
         self._finished = finished
         self.latest: Assessment | None = None
         self.run, self.controls, self.results = run, Controls(run, self._restart, stations), Results()
         self._simulator = Simulator(run, self._show, self._fail)
-        self.alternatives, self.example = Alternatives(run, self._simulator), text.Text()
-        self.reply = text.Text()  # for a layout in which the results are out of sight of the controls
+        self.alternatives, self.example = Alternatives(run, options or {}), Text()
+        self.options_card = stack(self.alternatives)
+        self.reply = Text()  # for a layout in which the results are out of sight of the controls
         self.controls.restore(start or {})
         self._restart()
 
     def report_arguments(self) -> dict[str, Any]:
-        """What makes `report` repeat the answers on show. Slow if an option has files."""
-        request = self.controls.request()
-        rain, options = request.rain.load_run() if request.rain else None, {}
-        reading = {"daily": False} if (rain or self.run).settings.kind == "station" else {}
-        for name, option in self.alternatives.added.copy().items():
-            files = [Upload(*file) for file in option.files]
-            options[name] = option.changes(find_threshold(self.run.prediction, request.settings))
-            options[name] |= {"cost": option.cost} | ({"record": raingate.read(files, **reading)} if files else {})
+        """What makes `report` repeat the answers on show."""
+        request, added = self.controls.request(), self.alternatives.added.copy()
+        options = {name: option.changes(self.run.prediction, request.settings) for name, option in added.items()}
+        rain = request.rain.load_run() if request.rain else None
         return {"risk": request.settings.to_dict(), "rain": rain, "options": options}
+
+    def take_up(self, scenario: Scenario) -> None:
+        """Add a scenario from another page, and bring the options to the top."""
+        if Alternative(scenario) not in self.alternatives.added.values():
+            self.alternatives.add(scenario.name, Alternative(scenario))
+        self.options_card.styles = self.options_card.styles | {"order": "-1"}
 
     def _restart(self) -> None:
         self.alternatives.set_baseline(None)
@@ -71,6 +74,7 @@ class Assessor:
         self.controls.reflect(outcome)
         self.results.show(outcome)
         if outcome.first:
+            self.alternatives.reflect(outcome)
             self.example.show(example_notice(self.run, outcome.assessment.settings))
         if outcome.assessment.finished:
             self.latest = outcome.assessment

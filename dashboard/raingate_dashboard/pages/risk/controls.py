@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from raingate.data import sources
+from raingate.data.units import FLOW_UNITS, from_depth, is_discharge
 from raingate.errors import InputError
 from raingate.risk.damage_table import read_damage
 from raingate.risk.settings import STATISTICS, LossSettings
@@ -19,11 +20,9 @@ from raingate.runs.run import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.risk.simulation import Outcome, Request
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.layout import FIELD, NUMBER, Text, card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload
 
-FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0), "align": "end"}
-NUMBER = FIELD | {"format": "0,0.[000000]"}
 _CHOICE = {"size": "small", "variant": "outlined", "sizing_mode": "stretch_width", "margin": 0}
 _SWITCH = {"size": "small", "margin": 0}
 _FORMULA, _TABLE, _OWN_RAIN = "Fixed + rising", "Damage table", "The record's own rain"
@@ -41,6 +40,8 @@ class Controls:
         self._changed, self._quiet = changed, False
         start, test_from = suggested_options(run), run.settings.test_from
         periods = {"The whole record": None} | ({} if test_from == "none" else {"The held-out period": test_from})
+        units = {FLOW_UNITS[0]: ""} | {unit: unit for unit in FLOW_UNITS[1:]}
+        self._area, self._factor = run.record.area, 1.0  # the second turns mm/day into the unit on show
         self._fields = {
             "window": pmui.FloatInput(label="Days", value=start["window"], start=0, step=1, **NUMBER),
             "statistic": pmui.Select(
@@ -49,6 +50,8 @@ class Controls:
                 value=start["statistic"],
                 **FIELD,
             ),
+            "level_unit": pmui.Select(label="Unit", options=units, value="", visible=run.prediction.is_flow, **FIELD),
+            "catchment_area": pmui.FloatInput(label="Catchment area (km²)", value=0, start=0, visible=False, **NUMBER),
             "below": pmui.RadioButtonGroup(options={"Too high": False, "Too low": True}, value=False, **_CHOICE),
             "fixed": pmui.FloatInput(label="Loss from any event", value=start["fixed"], start=0, step=1000, **NUMBER),
             "rate": pmui.FloatInput(
@@ -75,12 +78,15 @@ class Controls:
         self._level = pmui.FloatInput(label="Threshold", **NUMBER)
         self._percentile = pmui.FloatInput(label="Percentile", value=99, start=0, end=100, step=0.1, **NUMBER)
         self._leader = self._percentile  # of the three, the one that was last set
-        self._unit = text.Text()
+        self._unit = Text()
         self._kind = pmui.RadioButtonGroup(options=[_FORMULA, _TABLE], value=_FORMULA, **_CHOICE)
         self._table = pmui.TextAreaInput(label="Level, loss", rows=5, max_length=_MAX_TABLE_CHARACTERS, **FIELD)
         self._table_fault = ""
         upload = Upload(self._use_table, _MAX_TABLE_BYTES, label="Upload a table", variant="outlined", size="small")
-        hint = "Type or paste a row for each level, then click outside. Past the last row, the loss stays the same."
+        hint = (
+            "Type or paste a row for each level, then click outside. A header may name the unit, as in "
+            "“flow (m3/s), loss”. Past the last row, the loss stays the same."
+        )
         self._forms = {
             _FORMULA: stack(self._fields["fixed"], self._fields["rate"], gap=12),
             _TABLE: stack(self._table, text.note(hint), row(upload), gap=6, visible=False),
@@ -105,8 +111,10 @@ class Controls:
         """Set the answers that ``options``, fields of `LossSettings`, give."""
         settings = LossSettings.from_dict(options)
         with self._quietly():
+            self._fields["catchment_area"].value = settings.catchment_area or 0
+            self._adopt_unit(next(filter(is_discharge, settings.stated_units.values()), ""))
             for name, widget in self._fields.items():
-                if name in options and (value := getattr(settings, name)) is not None:
+                if name != "level_unit" and name in options and (value := getattr(settings, name)) is not None:
                     if isinstance(widget, pmui.Select) and value not in widget.options.values():
                         raise InputError(f"{value} is not one of this page's choices of {widget.label.lower()}.")
                     widget.value = value
@@ -124,7 +132,7 @@ class Controls:
         options = {name: widget.value for name, widget in self._fields.items()}
         if None in (options["window"], self._leader.value):
             raise InputError("Give the number of days, and a threshold.")
-        options |= {name: options[name] or None for name in ("cap", "start")}
+        options |= {name: options[name] or None for name in ("cap", "start", "catchment_area")}
         options |= {name: options[name] or 0 for name in ("fixed", "rate", "deductible", "seed")}
         if self._leader is not self._table:
             options["threshold"] = f"{self._leader.value:.10g}" + "%" * (self._leader is self._percentile)
@@ -132,6 +140,7 @@ class Controls:
             if self._table_fault:
                 raise InputError(self._table_fault)
             options |= {"fixed": None, "rate": None} | read_damage(f"{self._table.value}\n")
+            options["currency"] = self._fields["currency"].value
         return Request(LossSettings(**options), self._stations.get(self._rain.value))
 
     def reflect(self, outcome: Outcome) -> None:
@@ -171,6 +180,10 @@ class Controls:
                 self._leader = widget
             elif widget is self._table:
                 self._leader, self._table_fault = widget, ""
+                with suppress(InputError):  # `request` reports it
+                    self._follow_table(read_damage(f"{widget.value}\n"))
+            elif widget in (fields["level_unit"], fields["catchment_area"]):
+                self._convert()
             elif widget is self._kind:
                 self._show_form()
             elif widget is fields["below"]:
@@ -181,6 +194,32 @@ class Controls:
                 fields["start"].param.update(value="", disabled=widget.value != _OWN_RAIN)
                 fields["series"].value = 10**5 if widget.value == _OWN_RAIN else 10**4
         self._changed()
+
+    def _follow_table(self, table: Mapping[str, Any]) -> None:
+        """Take up the unit and the currency that a table names."""
+        if "currency" in table:
+            self._fields["currency"].value = table["currency"]
+        if table["damage_unit"]:
+            self._adopt_unit(table["damage_unit"])
+
+    def _adopt_unit(self, stated: str) -> None:
+        choice = self._fields["level_unit"]
+        unit = from_depth(stated, 1.0)[0] if choice.visible and is_discharge(stated) else ""
+        choice.param.update(options=choice.options | ({unit: unit} if unit else {}), value=unit)
+        self._convert()
+
+    def _convert(self) -> None:
+        """Restate the threshold and the rate in the unit that is now chosen, so that the losses stay as they were."""
+        unit, area, rate = (self._fields[name] for name in ("level_unit", "catchment_area", "rate"))
+        area.visible = bool(unit.value) and not self._area
+        with suppress(InputError):  # until there is an area
+            factor = from_depth(unit.value or "mm", area.value or self._area)[1]
+            ratio, self._factor = factor / self._factor, factor
+            if ratio != 1:
+                rate.value = float(f"{(rate.value or 0) / ratio:.4g}")
+                rate.step = float(f"{rate.step / ratio:.1g}")
+                self._level.value = float(f"{(self._level.value or 0) * ratio:.4g}")
+                self._leader = self._level if self._leader is self._slider else self._leader
 
     def _show_form(self) -> None:
         if self._kind.value == _FORMULA:
@@ -204,6 +243,7 @@ class Controls:
         else:
             with self._quietly():
                 self._write_table(table["damage"], table["damage_unit"])
+                self._follow_table(table)
         self._changed()
 
     def _write_table(self, damage: Any, unit: str) -> None:
@@ -222,6 +262,8 @@ class Controls:
                 pair(self._level, self._percentile),
                 self._slider,
                 self._unit,
+                field["level_unit"],
+                field["catchment_area"],
             ),
             card(
                 "What does it cost?",

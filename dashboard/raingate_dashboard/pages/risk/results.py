@@ -4,46 +4,21 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from markupsafe import Markup
 
 from raingate.risk import wording
-from raingate.risk.results import Assessment
 from raingate_dashboard.pages.risk.simulation import Outcome
-from raingate_dashboard.plots.figures import pane
 from raingate_dashboard.plots.risk import EventSeries, ExceedanceCurve, LossCurve, LossHistogram
+from raingate_dashboard.summaries.risk import EXCEEDANCE_LEAD, summary_tiles
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, card, grid, pane, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
-
-EXCEEDANCE_LEAD = (
-    "Shading is the 90% range from uncertain parameters. Grey bars hold nine in ten simulated records of this length."
-)
-
-
-def summary_tiles(assessment: Assessment) -> Markup:
-    a, currency = assessment, assessment.settings.currency
-    error = f"± {wording.money(1.96 * a.expected_annual_se, currency, 1)} from the simulation"
-    return text.tiles(
-        [
-            text.Tile("Expected yearly loss", wording.money(a.expected_annual, currency), error),
-            text.Tile(
-                "A year with no loss",
-                wording.chance(a.chance_of_no_loss),
-                f"{wording.rounded(a.events_per_year, 2)} events a year",
-            ),
-            text.Tile(
-                "A very bad year", wording.money(a.annual.tail_mean(0.95), currency), "Average of the worst 5% of years"
-            ),
-            text.Tile("Mean-only model", wording.money(a.mean_only_annual, currency), "A year, ignoring uncertainty"),
-        ]
-    )
 
 
 class Results(pn.viewable.Viewer):
     def __init__(self) -> None:
         super().__init__()
-        self._status, self._tiles, self._headlines, self._table, self._cautions = (text.Text() for _ in range(5))
-        self._keys = {plot: text.Text() for plot in (LossHistogram, ExceedanceCurve, LossCurve, EventSeries)}
+        self._status, self._tiles, self._headlines, self._table, self._cautions = (Text() for _ in range(5))
+        self._keys = {plot: Text() for plot in (LossHistogram, ExceedanceCurve, LossCurve, EventSeries)}
         self._yearly = pmui.Switch(label="Single years", size="small")
         self._yearly.param.watch(lambda event: self._histogram.update(self._assessment, event.new), "value")
         self._series_slot, self.figures = stack(), stack()

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-import raingate
-from raingate.data.sources import Upload
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.risk.assessment import refine
 from raingate.risk.hazard import observed_hazard
+from raingate.risk.options import Subject
 from raingate.risk.results import Assessment
 from raingate.risk.settings import LossSettings
-from raingate.risk.sources import Source, open_source, source_key
+from raingate.risk.sources import Source, source_key
 from raingate.runs.run import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.ui.background import in_background
@@ -28,16 +27,16 @@ _SECONDS_BETWEEN_FRAMES = 0.35
 class Request:
     settings: LossSettings
     rain: Job | None = None  # a station run that drives the catchment
-    files: tuple[tuple[str, bytes], ...] = ()  # new forcing or predictors
 
     @property
     def source_key(self) -> tuple[Any, ...]:
-        return *source_key(self.settings), self.rain, self.files
+        return *source_key(self.settings), self.rain
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    request: Request
+    subject: Subject
+    source: Source
     assessment: Assessment
     levels: Array  # the fitting period's windows, sorted: what a percentile refers to
     first: bool
@@ -46,24 +45,12 @@ class Outcome:
 class Simulator:
     def __init__(self, run: Run, show: Callable[[Outcome], object], fail: Callable[[str], object]) -> None:
         self._run, self._show, self._fail = run, show, fail
-        self._kept: tuple[Any, Source] | None = None
+        self._kept: tuple[Any, Subject, Source] | None = None
         self._wanted: Iterator[Outcome] | None = None
         self._busy = False
 
     def is_ready_for(self, request: Request) -> bool:
         return self._kept is not None and self._kept[0] == request.source_key
-
-    def source(self, request: Request, keep: bool = False) -> Source:
-        """Slow, unless it is the one that was kept."""
-        if (kept := self._kept) and kept[0] == request.source_key:
-            return kept[1]
-        rain = request.rain.load_run() if request.rain else None
-        reading = {"daily": False} if (rain or self._run).settings.kind == "station" else {}
-        record = raingate.read([Upload(*file) for file in request.files], **reading) if request.files else None
-        source = open_source(self._run, request.settings, record, rain)
-        if keep:
-            self._kept = request.source_key, source
-        return source
 
     def start(self, request: Request) -> None:
         self._wanted = self._outcomes(request)
@@ -73,14 +60,19 @@ class Simulator:
         self._wanted = None
 
     def _outcomes(self, request: Request) -> Iterator[Outcome]:
-        mine, source = self._wanted, self.source(request, keep=True)
+        mine = self._wanted
+        if not self.is_ready_for(request):
+            subject = Subject(self._run, rain=request.rain.load_run() if request.rain else None)
+            self._kept = request.source_key, subject, subject.source(request.settings)
+        assert self._kept is not None
+        _, subject, source = self._kept
         levels, shown = np.zeros(0), 0.0
         with suppress(InputError):  # a window may fit the period simulated, and not the fitting period
             levels = np.sort(observed_hazard(source.fitted, request.settings))
         for assessment in refine(source, request.settings):
             if assessment.finished or time.monotonic() - shown > _SECONDS_BETWEEN_FRAMES or not shown:
                 _ = assessment.curve, assessment.annual.rank_range, assessment.total_range  # cached off the loop
-                yield Outcome(request, assessment, levels, first=not shown)
+                yield Outcome(subject, source, assessment, levels, first=not shown)
                 shown = time.monotonic()
             elif self._wanted is not mine:
                 return

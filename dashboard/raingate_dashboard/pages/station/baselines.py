@@ -5,34 +5,18 @@ from typing import Any
 
 import pandas as pd
 import panel_material_ui as pmui
-from markupsafe import Markup
 
 import raingate
 from raingate.data import sources
 from raingate.data.limits import MAX_BYTES
 from raingate.station.export import FORMATS
 from raingate.station.run import StationRun
-from raingate.station.scoring import OWN, Scorecard
+from raingate.station.scoring import Scorecard
+from raingate_dashboard.summaries.baselines import own_scorecard, score_table
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload, table_downloads
-
-_SCORES = {"nlpd": "NLPD", "crps": "CRPS", "nmse": "Normalised MSE"}
-_COVERAGES = {"coverage50": "% in the 50% band", "coverage90": "% in the 90% band"}
-
-
-def own_scorecard(run: StationRun) -> Scorecard:
-    return Scorecard({OWN: run.test_scores or {}} | run.baseline_scores, run.prediction.resolution, ())
-
-
-def score_table(card: Scorecard) -> Markup:
-    scores = card.to_frame()
-    shown = scores[list(_SCORES)].rename(columns=_SCORES)
-    for name, title in _COVERAGES.items():
-        shown[title] = (100 * scores[name]).round().astype(int)
-    notes = (f"All on the same {scores['n'].iloc[0]:,} held-out rows.", *card.notes)
-    return text.table(shown.rename_axis("Model").reset_index(), 4) + Markup().join(map(text.note, notes))
 
 
 def _draw_scores(card: Scorecard) -> Any:
@@ -74,6 +58,6 @@ def baselines_view(run: StationRun) -> Any:
     upload = Upload(
         lambda files: scores.run(partial(theirs, files)), MAX_BYTES, label="Score other predictions", variant="outlined"
     )
-    hint = text.Text(text.note("A table of dates and quantiles (q05, q50, q95…), or mean and sd."), sizing_mode=None)
+    hint = Text(text.note("A table of dates and quantiles (q05, q50, q95…), or mean and sd."), sizing_mode=None)
     lead = "The baselines use no predictors. Lower scores are better, and each band should hold its share."
     return stack(card("Against the baselines", scores, row(upload, hint), lead=lead), below)

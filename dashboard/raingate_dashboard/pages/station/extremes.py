@@ -21,7 +21,7 @@ from raingate_dashboard.plots.series import Series, positions, shade_periods, ti
 from raingate_dashboard.plots.station import density_figure, reliability_figure
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 
 _OPENING_ROWS = 180
@@ -66,7 +66,7 @@ class Extremes(pn.viewable.Viewer):
         self._rethreshold()
 
         lead = "Click any row to see its whole distribution. Drag to move through time."
-        heading = text.Text(text.heading("The chance of exceeding a threshold", lead), styles={"flex": "1 1 300px"})
+        heading = Text(text.heading("The chance of exceeding a threshold", lead), styles={"flex": "1 1 300px"})
         key = text.key(BAND_KEY | {"Threshold, and the chance above it": palette.TRUTH})
         steps = [
             button(name, partial(self._step, by), variant="text", size="small")

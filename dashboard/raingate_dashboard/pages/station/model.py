@@ -12,10 +12,9 @@ from raingate.station.problem import STACKED, Problem
 from raingate.station.settings import MAX_COMPONENTS, MAX_RESTARTS, MAX_UNITS, UNCERTAINTIES, StationSettings
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import card, grid, row, stack
+from raingate_dashboard.ui.layout import FIELD, Text, card, grid, row, stack
 from raingate_dashboard.workspace import Workspace
 
-_FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
 _UNCERTAINTY_TITLES = {"Ensemble (recommended)": "ensemble", "Ensemble, then MCMC": "mcmc", "One network": "none"}
 _STACKED = "Three forms that suit the target are trained, and weighed by how well they predict rows they have not seen."
 _STEPS = {
@@ -50,7 +49,7 @@ class ModelForm(pn.viewable.Viewer):
         forms = ", ".join(form.likelihood.title for form in problem.forms)
         count, target = len(problem.features), problem.settings.target
         plan = f"{forms}: predicts {target} from {count} input{'s' * (count > 1)}, on {len(problem.values):,} rows."
-        return text.Text(text.notice(plan), *(text.notice(note, "warning") for note in problem.notes))
+        return Text(text.notice(plan), *(text.notice(note, "warning") for note in problem.notes))
 
     def _offer_predictors(self) -> None:
         options = self._workspace.options
@@ -69,7 +68,7 @@ class ModelForm(pn.viewable.Viewer):
 
     def _inputs(self) -> Any:
         settings = self._settings
-        target = pmui.Select(label="Target", options=list(self._record.frame), value=settings.target, **_FIELD)
+        target = pmui.Select(label="Target", options=list(self._record.frame), value=settings.target, **FIELD)
         target.param.watch(self._retarget, "value")
         choices = {"Automatic": "automatic", "On": "on", "Off": "off"}
         values = dict(zip(choices.values(), (None, True, False), strict=True))
@@ -87,11 +86,9 @@ class ModelForm(pn.viewable.Viewer):
 
     def _distribution(self) -> Any:
         titles = {"Let the data choose (recommended)": STACKED} | {e.title: name for name, e in LIKELIHOODS.items()}
-        choice = pmui.Select(label="Likelihood", options=titles, value=self._settings.likelihood or STACKED, **_FIELD)
-        count = pmui.IntInput(
-            label="Components", value=self._settings.components, start=2, end=MAX_COMPONENTS, **_FIELD
-        )
-        about = text.Text()
+        choice = pmui.Select(label="Likelihood", options=titles, value=self._settings.likelihood or STACKED, **FIELD)
+        count = pmui.IntInput(label="Components", value=self._settings.components, start=2, end=MAX_COMPONENTS, **FIELD)
+        about = Text()
 
         def explain(*_: object) -> None:
             count.visible = choice.value == "mixture"
@@ -103,9 +100,9 @@ class ModelForm(pn.viewable.Viewer):
         return card("Distribution", self._bind("likelihood", choice), about, self._bind("components", count), lead=lead)
 
     def _networks(self) -> Any:
-        settings, about = self._settings, text.Text()
+        settings, about = self._settings, Text()
         kind = pmui.Select(
-            label="Uncertainty in the weights", options=_UNCERTAINTY_TITLES, value=settings.uncertainty, **_FIELD
+            label="Uncertainty in the weights", options=_UNCERTAINTY_TITLES, value=settings.uncertainty, **FIELD
         )
         label = "Calibrate on rows that each network has not seen"
         calibrate = pmui.Switch(label=label, value=settings.calibrate, size="small", margin=0)
@@ -131,7 +128,7 @@ class ModelForm(pn.viewable.Viewer):
 
 
 def _labelled(title: str, about: str, control: Any) -> Any:
-    return row(text.Text(text.paragraph(title), text.note(about), styles={"flex": "1 1 200px"}), control)
+    return row(Text(text.paragraph(title), text.note(about), styles={"flex": "1 1 200px"}), control)
 
 
 def view(workspace: Workspace) -> ModelForm:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from raingate.station.run import StationRun
+from raingate_dashboard.pages import scenarios
 from raingate_dashboard.pages.station.baselines import baselines_view
 from raingate_dashboard.pages.station.extremes import Extremes
-from raingate_dashboard.pages.station.new_predictors import NewPredictors
 from raingate_dashboard.pages.station.responses import responses_view
 from raingate_dashboard.workspace import Workspace
 
@@ -23,5 +23,5 @@ TABS = {
     "Predictors": _of_run(responses_view),
     "Density and exceedance": _of_run(Extremes),
     "Baselines": _of_run(baselines_view),
-    "New predictors": _of_run(NewPredictors),
+    "New predictors": scenarios.view,
 }

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import panel_material_ui as pmui
 
+from raingate.data.units import labelled
 from raingate.station import explain
 from raingate.station.features import DAY, YEAR
 from raingate.station.run import StationRun
@@ -26,8 +27,7 @@ def response_curve(run: StationRun, table: pd.DataFrame) -> Any:
     if feature.is_cycle:
         label = {YEAR: "Day of the year", DAY: "Hour"}[name]
     else:
-        unit = run.record.columns[feature.source].unit
-        label = f"{name} ({unit})" if unit else name
+        label = labelled(name, run.record.columns[feature.source].unit)
     curve, key = Curve(x, label, axis_label(run.prediction), 320), dict(BAND_KEY)
     curve.update(**{column: table[column].to_numpy() for column in table})
     if len(run.model.features) == 1:

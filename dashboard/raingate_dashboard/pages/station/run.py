@@ -9,6 +9,7 @@ import panel as pn
 from bokeh.models import Range1d
 
 from raingate.data.record import Record
+from raingate.data.units import labelled
 from raingate.numerics.arrays import Array
 from raingate.runs.periods import split
 from raingate.station import explain
@@ -27,7 +28,7 @@ from raingate_dashboard.plots.series import Series, time_figure, time_range
 from raingate_dashboard.plots.station import TRUE_KEY, Bars, Curve, Lines
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import in_background
-from raingate_dashboard.ui.layout import card, grid, stack
+from raingate_dashboard.ui.layout import Text, card, grid, stack
 
 _PREVIEW_ROWS = 180
 _PREVIEW_REST = 3  # after a preview, leave the fit this many times as long as it took
@@ -40,7 +41,7 @@ class Preview:
     def __init__(self, record: Record, settings: StationSettings, model: Model) -> None:
         target, table = settings.target, evaluate(model.features, record)
         observed, unit = observations(record, target), record.columns[target].unit
-        label, key = f"{target} ({unit})" if unit else target, dict(BAND_KEY)
+        label, key = labelled(target, unit), dict(BAND_KEY)
         periods = split(record.frame.index, observed, settings.test_from)
         height = 250 if any(committee.form.components > 1 for committee in model.committees) else 370
         self._band: Curve | Series
@@ -90,7 +91,7 @@ class Live(pn.viewable.Viewer):
         self._model: Model | None = None
         self._previewed: Model | None = None
         self._preview_at = 0.0
-        self._tiles, self._key, self._fault = text.Text(), text.Text(), text.Text()
+        self._tiles, self._key, self._fault = Text(), Text(), Text()
         self._loss_range = Range1d(0, 1)
         self._losses = Lines("Round", "Loss a row (NLPD)", 200, y_range=self._loss_range, min_border_left=60)
         self._weights = Lines("Round", "Surviving weights", 170, min_border_left=60)

@@ -22,7 +22,7 @@ from raingate_dashboard.pages.study import sources
 from raingate_dashboard.pages.study.summary import Summary
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload
 from raingate_dashboard.workspace import Workspace
 
@@ -52,7 +52,7 @@ class StudyPage(pn.viewable.Viewer):
         self._shown: object = None
         self._source = pmui.Select(label="Study", options=[*self._folders, OWN], size="small", width=260)
         self._source.visible = bool(self._folders)
-        self._status, self._uploaded = text.Text(), text.Text(sizing_mode=None)
+        self._status, self._uploaded = Text(), Text(sizing_mode=None)
         self._summary: Deferred[Any] = Deferred(None, lambda found: Summary(*found), "Gathering the scores…")
         self._holder = stack(self._summary)
         self._rivers = {demo.title: name for name, demo in DEMOS.items() if not demo.options.get("target")}
@@ -132,7 +132,7 @@ class StudyPage(pn.viewable.Viewer):
         upload = Upload(self._take, MAX_BYTES, label="Upload catchments", multiple=True, variant="outlined")
         start = row(button("Fit them all", self._start, icon="play_arrow"), upload, self._uploaded)
         return stack(
-            row(text.Text(text.title("Study", lead), styles={"flex": "1 1 320px"}), self._source),
+            row(Text(text.title("Study", lead), styles={"flex": "1 1 320px"}), self._source),
             self._status,
             self._holder,
             card("Fit more catchments", grid(self._demos, self._models, least=280), start, lead=_LEAD),

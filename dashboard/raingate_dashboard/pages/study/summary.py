@@ -12,7 +12,7 @@ from raingate.runs.batch.task import FAILED, OK, WAITING
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.study import skill_by_catchment, skill_distribution
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 
 SCORES = {"nse": "NSE", "kge": "KGE", "crps": "CRPS", "nlpd": "NLPD", "coverage90": "90% band holds"}
@@ -78,12 +78,12 @@ class Summary(pn.viewable.Viewer):
     def _draw(self, *_: object) -> None:
         score = self._score.value
         if (rows := self._fitted.dropna(subset=score)).empty:
-            self._plots.objects = [text.Text(text.notice("No run has a held-out period, so there are no scores."))]
+            self._plots.objects = [Text(text.notice("No run has a held-out period, so there are no scores."))]
             return
         about = rows.astype({score: float}), score, SCORES[score], self._colours
         lead = "Click a dot to open its run. A hollow one did not converge."
         self._plots.objects = [
-            text.Text(text.key(self._colours), text.note(_MEANINGS[score])),
+            Text(text.key(self._colours), text.note(_MEANINGS[score])),
             grid(
                 card("Skill by catchment", skill_by_catchment(*about, self._open_run), lead=lead),
                 card("Across the catchments", skill_distribution(*about)),

@@ -1,7 +1,10 @@
 """What the brief and the report both tell a reader who did not make the run."""
 
+import math
+
 from markupsafe import Markup
 
+from raingate.risk.levels import level_unit
 from raingate.risk.settings import LossSettings
 from raingate.risk.suggestion import suggested_options
 from raingate.runs.periods import FITTING, HELD_OUT, row_label
@@ -29,8 +32,9 @@ def trust_notice(found: Trust) -> Markup:
 
 def example_notice(run: Run, settings: LossSettings) -> str:
     """For as long as nobody has said what an event costs."""
-    suggested = suggested_options(run)
-    return text.notice(EXAMPLE) if (settings.fixed, settings.rate) == (suggested["fixed"], suggested["rate"]) else ""
+    suggested, rate = suggested_options(run), (settings.rate or 0) * level_unit(run.prediction, settings).factor
+    untouched = settings.fixed == suggested["fixed"] and math.isclose(rate, suggested["rate"], rel_tol=0.01)
+    return text.notice(EXAMPLE) if untouched else ""
 
 
 def provenance(run: Run) -> list[str]:
