@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from raingate.errors import InputError
-from raingate_dashboard.plots.traces import round_ticks
+from raingate_dashboard.plots.panels import round_ticks
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import Text
 from raingate_dashboard.ui.transfer import Upload, file_name

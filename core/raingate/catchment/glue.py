@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from raingate.catchment.ensemble import Ensemble
 from raingate.catchment.error_models import FIRST_DAY
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.run import CatchmentRun
@@ -14,6 +13,7 @@ from raingate.catchment.settings import GlueSettings
 from raingate.catchment.wiring import Wiring
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
+from raingate.numerics.instructions import WIDTH
 from raingate.numerics.program import Common, Stage, Varied, common
 from raingate.numerics.threads import parallel_map, thread_count
 from raingate.runs.periods import HELD_OUT, WARM_UP
@@ -35,6 +35,15 @@ def _efficiency(model: CatchmentModel, values: Array) -> Array:
     wiring, observed = Wiring(model, model.inputs, fitting=True), model.forcing.flow[model.fitting]
     wiring.program.add(_squared_error, wiring.facts, common(model.forcing.flow), wiring.flow[0], wiring.program.result)
     return 1 - wiring.program.run(values) / np.nansum((observed - np.nanmean(observed)) ** 2)
+
+
+def _flows(model: CatchmentModel, values: Array) -> Array:
+    """(sets, days)."""
+    wiring, flows = Wiring(model, model.inputs, fitting=False), []
+    for first in range(0, len(values), WIDTH):
+        wiring.program.run(values[first : first + WIDTH])
+        flows.append(wiring.flow[0].T.astype(np.float32))
+    return np.vstack(flows)[: len(values)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +89,11 @@ def glue(run: Run, **options: Any) -> Glue:
             f"No parameter set is behavioural: the best efficiency is {np.nanmax(nse):.2f}. Lower the threshold."
         )
     chosen = np.searchsorted(weights, (np.arange(_BAND_DRAWS) + 0.5) / _BAND_DRAWS * weights[-1])
-    flows = Ensemble(model, values[chosen]).centres(model.inputs)
+    parts = np.array_split(values[chosen], _BAND_DRAWS // (5 * WIDTH))
+    flows = np.vstack(parallel_map(lambda part: _flows(model, part), parts))
 
     samples = pd.DataFrame(values[:, model.prior.free], columns=[unknown.name for unknown in model.free])
     bands = pd.DataFrame({"period": model.periods.labels, "observed": model.forcing.flow}, model.forcing.index)
-    bands[["q05", "q50", "q95"]] = np.quantile(flows, [0.05, 0.5, 0.95], axis=0).T
+    bands[["q05", "q50", "q95"]] = np.quantile(np.sort(flows.T), [0.05, 0.5, 0.95], axis=1).T
     bands[["bayes_q05", "bayes_q95"]] = run.prediction.quantiles([0.05, 0.95]).T
     return Glue(settings, expert.title, samples.assign(nse=nse, behavioural=nse > settings.threshold), bands)

@@ -19,6 +19,17 @@ _REACH = 33.0  # the furthest score that a quantile is found for
 
 
 @inline
+def _excess(shape: Any) -> Any:
+    """log Γ(shape) - shape log(shape) + shape, from Stirling's series at shape + 8."""
+    raised, product = shape + 8.0, 1.0
+    for step in range(8):
+        product *= (shape + step) / raised
+    square = 1.0 / (raised * raised)
+    series = (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square * (1 / 1680 - square / 1188)))) / raised
+    return shape * log(raised / shape) - 8.0 - log(product * sqrt(raised)) + LOG_ROOT_TWO_PI + series
+
+
+@inline
 def _score(shape: Any, excess: Any, x: Any, log_ratio: Any) -> tuple[Any, Any]:
     """The normal score of x, and the log of x times its density. ``log_ratio`` is log(x / shape).
 
@@ -43,14 +54,14 @@ def _score(shape: Any, excess: Any, x: Any, log_ratio: Any) -> tuple[Any, Any]:
 
 @Stage
 def _scores(p: Varied, result: Varied) -> None:
-    shape, excess, x = p[0], p[1], p[2]
-    result[0] = _score(shape, excess, x, log(x / shape))[0]
+    shape, x = p[0], p[1]
+    result[0] = _score(shape, _excess(shape), x, log(x / shape))[0]
 
 
 @Stage
 def _log_ratios(p: Varied, result: Varied) -> None:
     """log(quantile / shape), by Newton's method from Wilson and Hilferty's guess, kept between two sure bounds."""
-    shape, excess, wanted = p[0], p[1], p[2]
+    shape, excess, wanted = p[0], _excess(p[0]), p[1]
     rarity = -log_normal_cdf(-wanted) / shape
     low = (log_normal_cdf(wanted) + excess + log(shape)) / shape - 1.0
     high = log(1.0 + sqrt(2.0 * max(rarity, 0.0)) + rarity)
@@ -80,17 +91,12 @@ class Gamma(Distribution):
 
     def score(self, values: Array) -> Array:
         x = values / self.scale
-        scores = elementwise(_scores, self.shape, self._excess, x.clip(1e-300, 1e100))
+        scores = elementwise(_scores, self.shape, x.clip(1e-300, 1e100))
         return np.where(x <= 0, -np.inf, np.where(x == np.inf, np.inf, scores))
 
     def value(self, scores: Array) -> Array:
-        ratios = np.exp(elementwise(_log_ratios, self.shape, self._excess, np.clip(scores, -_REACH, _REACH)))
+        ratios = np.exp(elementwise(_log_ratios, self.shape, np.clip(scores, -_REACH, _REACH)))
         return self.mean() * np.where(np.isinf(scores), np.maximum(scores, 0.0), ratios)
 
     def mean(self) -> Array:
         return self.shape * self.scale
-
-    @property
-    def _excess(self) -> Array:
-        """log Γ(shape), less the part that grows with the shape."""
-        return gammaln(self.shape) - self.shape * (np.log(self.shape) - 1)

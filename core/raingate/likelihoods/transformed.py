@@ -1,7 +1,8 @@
 """Normal or Student-t noise on a Box-Cox scale. The Gaussian and the log-normal are special cases."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -61,8 +62,13 @@ class Transformed(Distribution):
         if self.exponent == 0:
             values = np.exp(values) - self.offset
         elif self.exponent != 1:
-            values = np.maximum(1 + self.exponent * values, 0.0) ** (1 / self.exponent) - self.offset
+            with np.errstate(divide="ignore"):  # NumPy vectorises these in single precision, and not its power
+                values = np.exp(np.log(np.maximum(1 + self.exponent * values, 0.0)) / self.exponent) - self.offset
         return np.maximum(values, 0.0) if self.censored else values
+
+    def single(self) -> Self:
+        """In single precision, which is several times quicker."""
+        return replace(self, location=self.location.astype(np.float32), scale=self.scale.astype(np.float32))
 
     def mean(self) -> Array:
         floor = self._noise(np.float64(0.0 if self.censored else -self.offset))
@@ -80,9 +86,10 @@ class Transformed(Distribution):
         low = np.clip(self._normal_score(floor), -_SCORE_RANGE, _SCORE_RANGE)
         half = (_SCORE_RANGE - low) / 2
         total = 0.0 if self.censored else -self.offset * special.ndtr(low)
+        quick = self.single()
         for node, weight in zip(_NODES, _WEIGHTS, strict=True):
-            scores = low + half * (node + 1)
-            total = total + weight * half * np.exp(-(scores**2) / 2 - LOG_ROOT_TWO_PI) * self.value(scores)
+            scores = (low + half * (node + 1)).astype(np.float32)
+            total = total + weight * half * np.exp(-(scores**2) / 2 - LOG_ROOT_TWO_PI) * quick.value(scores)
         return np.asarray(total)
 
     def _polynomial_mean(self, floor: Array) -> Array:

@@ -6,6 +6,7 @@ from scipy.special import ndtri
 
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
+from raingate.prediction.generator import SeriesGenerator
 from raingate.prediction.persistence import correlations
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scores import pit_range, share_below
@@ -14,6 +15,7 @@ from raingate.prediction.timeline import Timeline
 SEASONS = ("Dec–Feb", "Mar–May", "Jun–Aug", "Sep–Nov")
 RANGES = {"Lowest 25%": 0.25, "25–50%": 0.5, "50–75%": 0.75, "75–95%": 0.95, "Highest 5%": 1.0}
 _DRAWS = 100
+_PROMPT_ROWS, _FEWEST_MEMBERS = 80_000, 16  # a long record's duration curve draws on fewer members
 
 
 def _scored(prediction: Prediction) -> Prediction:
@@ -79,7 +81,9 @@ def duration_curve(prediction: Prediction, points: int = 101, seed: int = 0) -> 
     edge = np.log(max(len(rows), 2))
     exceeded = 1 / (1 + np.exp(-np.linspace(-edge, edge, points)))
     ranks = np.rint((1 - exceeded) * (len(rows) - 1)).astype(int)
-    low, median, high = np.quantile(np.sort(rows.draws(_DRAWS, seed))[:, ranks], [0.05, 0.5, 0.95], axis=0)
+    generator, members = SeriesGenerator(rows), max(_FEWEST_MEMBERS, _PROMPT_ROWS // len(rows))
+    generator = generator.sketch(members) if members < len(rows.members) else generator
+    low, median, high = np.quantile(np.sort(generator.draws(_DRAWS, seed))[:, ranks], [0.05, 0.5, 0.95], axis=0)
     observed = np.sort(rows.observed)[ranks]
     return pd.DataFrame({"exceeded": exceeded, "observed": observed, "q05": low, "q50": median, "q95": high})
 

@@ -35,7 +35,6 @@ _TOLERANCE = 0.02  # before a curve's last split. In the tails, what is left is 
 _KEPT_BYTES = 200e6  # larger tables are rebuilt when needed
 _BLOCK_VALUES = 4_000_000
 _DIRECT_ROWS = 512
-_SKETCHED = 4
 _GOLDEN = (5**0.5 - 1) / 2
 
 _keeping = threading.Lock()
@@ -51,22 +50,22 @@ def tabulate(member: Distribution) -> Array:
 
     def scores_from(lowest: Array) -> Array:
         start = np.nan_to_num(lowest).clip(-REACH, REACH - 0.1)[:, None]
-        return start + (REACH - start) * _GRID
+        return start + (REACH - start) * _GRID.astype(start.dtype)
 
     def traced(_: slice, curve: QuantileCurve) -> Array:
         scores = scores_from(curve.lowest_scores)
-        return _pack(curve.values(scores), scores[:, 0].copy())
+        return _pack(curve.values(scores).astype(f32), scores[:, 0].astype(f32))
 
-    def direct(first: int) -> Array:
-        block = member.take(slice(first, first + _DIRECT_ROWS))
+    def direct(block: Transformed) -> Array:
         lowest = block.score(np.asarray(0.0 if block.mass_at_zero else -np.inf))
-        scores = scores_from(lowest)
-        values = np.ascontiguousarray(block.value(scores.T).T)
-        values[scores[:, 0] == lowest, 0] = 0.0  # whatever the rounding
+        scores = scores_from(lowest.astype(f32))
+        values = np.ascontiguousarray(block.single().value(scores.T).T)
+        values[scores[:, 0] == lowest.astype(f32), 0] = 0.0  # whatever the rounding
         return _pack(values, scores[:, 0].copy())
 
     if isinstance(member, Transformed) and math.isinf(member.dof):  # its quantiles cost less than tracing them
-        return np.concatenate([direct(first) for first in range(0, len(member.location), _DIRECT_ROWS)])
+        firsts = range(0, len(member.location), _DIRECT_ROWS)
+        return np.concatenate([direct(member.take(slice(first, first + _DIRECT_ROWS))) for first in firsts])
     return Mixture((member,), np.ones(1)).along_curves(traced, -REACH, REACH, _TOLERANCE)
 
 
@@ -120,9 +119,9 @@ class SeriesGenerator:
     def untabulated_rows(self) -> int:
         return (len(self.prediction.members) - len(self._tables)) * len(self.prediction)
 
-    def sketch(self) -> "SeriesGenerator":
+    def sketch(self, members: int = 4) -> "SeriesGenerator":
         """A rough stand-in that is quick to start, since it draws on only a few members."""
-        few = tuple(self.prediction.members[member] for member in self.members_of(np.arange(_SKETCHED), 0))
+        few = tuple(self.prediction.members[member] for member in self.members_of(np.arange(members), 0))
         return SeriesGenerator(replace(self.prediction, members=few, weights=None))
 
     def members_of(self, series: Array, seed: int) -> Array:

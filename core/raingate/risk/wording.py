@@ -121,10 +121,10 @@ def option_sentence(name: str, row: Mapping[str, float], currency: str) -> str:
     sign = 1 if row["benefit"] >= 0 else -1
     low, high = sorted((sign * row["benefit_q05"] + 0.0, sign * row["benefit_q95"] + 0.0))
     before = row["expected_annual"] + row["benefit"]
-    share = f", {abs(row['benefit']) / before:.0%} of the baseline's" if before else ""
+    share = f" That is {abs(row['benefit']) / before:.0%} of the baseline's loss." if before else ""
     sentence = (
-        f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year{share} "
-        f"({money(low, currency)} to {money(high, currency)} over a period like this one, nine times in ten)."
+        f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year "
+        f"({money(low, currency)} to {money(high, currency)} over a period like this one, nine times in ten).{share}"
     )
     if row["cost"]:
         sentence += (

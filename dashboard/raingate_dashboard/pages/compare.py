@@ -41,7 +41,7 @@ def _combined(name: str, predict: Any, lead: str) -> Any:
     def draw(bands: Bands) -> Any:
         return card("", text.note(lead), BandView(bands), table_downloads(name, bands.prediction.to_frame))
 
-    return Deferred(lambda: Bands.of(predict()), draw, "Combining the predictions…")
+    return Deferred(lambda: Bands.opening(predict()), draw, "Combining the predictions…")
 
 
 def _draw(workspace: Workspace, found: Found) -> Any:

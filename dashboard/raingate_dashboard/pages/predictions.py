@@ -24,7 +24,7 @@ MOST_DRAWS = 200
 
 def _overview(run: Run) -> Any:
     def work() -> tuple[Bands, dict[str, float]]:
-        return Bands.of(run.prediction), run.test_scores or run.prediction.scores()
+        return Bands.opening(run.prediction), run.test_scores or run.prediction.scores()
 
     def draw(found: tuple[Bands, dict[str, float]]) -> Any:
         bands, scores = found

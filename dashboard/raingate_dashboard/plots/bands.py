@@ -19,6 +19,7 @@ from raingate_dashboard.plots.series import Series, time_figure, time_range
 
 QUANTILES = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 OPENING_ROWS = 365
+_PROMPT_ROWS = 8000
 BAND_KEY = {"Observed": palette.OBSERVED, "Median": palette.BAND, "50% band": f"{palette.BAND}88"}
 BAND_KEY["90% band"] = f"{palette.BAND}40"
 _worked_out: WeakKeyDictionary[Prediction, dict[str, Array]] = WeakKeyDictionary()  # visitors share a run's bands
@@ -56,7 +57,9 @@ def period_key(period: Array) -> dict[str, str]:
 def log_floor(values: Array) -> float | None:
     """Where a log axis ends, or None if the values do not suit one."""
     positive = values[values > 0]
-    return float(np.quantile(positive, 0.002)) / 2 if len(positive) and not (values < 0).any() else None
+    if not len(positive) or (values < 0).any():
+        return None
+    return float(max(positive.min() / 2, np.quantile(positive, 0.002) / 10))  # a stray trickle must not set the scale
 
 
 def draw_band(series: Series) -> Any:
@@ -75,6 +78,7 @@ class Bands:
     prediction: Prediction
     columns: dict[str, Array]
     label: str  # of the axis
+    whole: bool = True
 
     @classmethod
     def of(cls, prediction: Prediction) -> Self:
@@ -82,6 +86,19 @@ class Bands:
             columns = dict(zip(QUANTILES, prediction.quantiles(list(QUANTILES.values())), strict=True))
             _worked_out[prediction] = columns
         return cls(prediction, columns | {"observed": prediction.observed}, axis_label(prediction))
+
+    @classmethod
+    def opening(cls, prediction: Prediction) -> Self:
+        """Quick on a long record, since all but the rows first in view are left blank."""
+        if prediction in _worked_out or len(prediction) < _PROMPT_ROWS:
+            return cls.of(prediction)
+        rows, columns = (
+            opening_rows(prediction.period, OPENING_ROWS),
+            np.full((len(QUANTILES), len(prediction)), np.nan),
+        )
+        columns[:, rows] = prediction.take(rows).quantiles(list(QUANTILES.values()))
+        named = dict(zip(QUANTILES, columns, strict=True)) | {"observed": prediction.observed}
+        return cls(prediction, named, axis_label(prediction), whole=False)
 
     def with_columns(self, **more: Array) -> Self:
         return replace(self, columns=self.columns | more)

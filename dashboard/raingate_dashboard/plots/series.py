@@ -22,7 +22,7 @@ const {x, ...others} = full.data, columns = Object.values(others)
 let first = 0, last = x.length - 1
 while (first < last && x[first + 1] < range.start) first++
 while (last > first && x[last - 1] > range.end) last--
-const size = last - first < 2500 ? 1 : Math.ceil((last - first) / 500), rows = []
+const size = last - first < 1500 ? 1 : Math.ceil((last - first) / 300), rows = []
 for (let start = first; start <= last; start += size) {
   const kept = new Set([start]), end = Math.min(start + size, last + 1)
   if (size > 1) for (const values of columns) {

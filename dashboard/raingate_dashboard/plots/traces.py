@@ -7,25 +7,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, Range1d
+from bokeh.models import ColumnDataSource
 
 from raingate.catchment.model import CatchmentModel
 from raingate.numerics.arrays import Array
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.figures import figure
+from raingate_dashboard.plots.panels import GRID, LETTERING, panel_figure, place, round_ticks, tick_text
 from raingate_dashboard.plots.posterior import TRUE_VALUE, label, owner_colour
 
 CHAINS_SHOWN = 4
 _ACROSS, _PANEL_PIXELS, _BINS = 2, 155, 24
 _TRACE, _MARGINAL, _HEIGHT = (0.17, 0.78), (0.80, 0.97), (0.19, 0.82)  # within a panel
-_GRID = f"{palette.OBSERVED}40"
-
-
-def round_ticks(low: float, high: float) -> Array:
-    """Two to five round numbers between the two."""
-    power = 10 ** np.floor(np.log10((high - low) / 2))
-    step = max(size * power for size in (1, 2, 5) if size * power <= (high - low) / 2 or size == 1)
-    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
 
 
 def _columns(rows: Sequence[tuple[Any, ...]], *names: str) -> dict[str, list[Any]]:
@@ -40,13 +32,11 @@ class Traces:
         self._marginals = ColumnDataSource(_columns([], "x", "y", "colour"))
         self._labels = ColumnDataSource(_columns([], "x", "y", "text", "align"))
         self._truths = ColumnDataSource(_columns([], "x", "y"))
-        bare: dict[str, Any] = {"x_axis_type": None, "y_axis_type": None, "min_border": 0, "tools": "save"}
-        self.figure = plot = figure(x_range=Range1d(0, _ACROSS), y_range=Range1d(-1, 0), **bare)
+        self.figure = plot = panel_figure(_ACROSS, 1, _PANEL_PIXELS)
         plot.multi_line("x", "y", source=self._lines, color="colour", line_width=1)
         plot.patches("x", "y", source=self._marginals, color="colour", line_color=None)
         plot.multi_line("x", "y", source=self._truths, **TRUE_VALUE)
-        lettering = {"text_color": palette.OBSERVED, "text_baseline": "middle", "text_font": {"value": "Roboto"}}
-        plot.text("x", "y", "text", source=self._labels, text_align="align", text_font_size="12px", **lettering)
+        plot.text(source=self._labels, **LETTERING)
 
     def choose(self, columns: Sequence[int]) -> None:
         """Which of the model's free parameters to show, by position."""
@@ -65,26 +55,22 @@ class Traces:
             left, bottom = panel % _ACROSS, -(panel // _ACROSS) - 1
             along, beside, up = np.add(_TRACE, left), np.add(_MARGINAL, left), np.add(_HEIGHT, bottom)
 
-            x = _place(steps, (0, room), along)
-            lines += [(x, _place(chain, extent, up), palette.chain_colour(k)) for k, chain in enumerate(chains)]
-            outline = _place(np.pad(np.repeat(counts, 2), 1), (0, counts.max()), beside)
+            x = place(steps, (0, room), along)
+            lines += [(x, place(chain, extent, up), palette.chain_colour(k)) for k, chain in enumerate(chains)]
+            outline = place(np.pad(np.repeat(counts, 2), 1), (0, counts.max()), beside)
             marginals.append(
-                (outline, _place(np.repeat(edges, 2), extent, up), owner_colour(self._model, unknown.owner))
+                (outline, place(np.repeat(edges, 2), extent, up), owner_colour(self._model, unknown.owner))
             )
-            truths += [([along[0], beside[1]], _place([value, value], extent, up)) for value in true]
+            truths += [([along[0], beside[1]], place([value, value], extent, up)) for value in true]
 
             labels.append((along[0], bottom + 0.92, label(unknown), "left"))
             ticks = round_ticks(*extent)
-            for tick, y in zip(ticks, _place(ticks, extent, up).tolist(), strict=True):
-                grid.append((along.tolist(), [y, y], _GRID))
-                labels.append((along[0] - 0.02, y, f"{tick:.6g}".replace("-", "−"), "right"))
+            for tick, y in zip(ticks, place(ticks, extent, up).tolist(), strict=True):
+                grid.append((along.tolist(), [y, y], GRID))
+                labels.append((along[0] - 0.02, y, tick_text(tick), "right"))
             for tick in round_ticks(0, room):
                 labels.append((np.interp(tick, (0, room), along), bottom + 0.11, f"{tick:,.0f}", "center"))
         self._lines.data = _columns(lines + grid, "x", "y", "colour")
         self._marginals.data = _columns(marginals, "x", "y", "colour")
         self._labels.data = _columns(labels, "x", "y", "text", "align")
         self._truths.data = _columns(truths, "x", "y")
-
-
-def _place(values: Array | list[float], extent: tuple[float, float], span: Array) -> Array:
-    return np.interp(values, extent, span).astype(np.float32)

@@ -17,6 +17,8 @@ from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.layout import Text, pane, row, stack
 
+_HINT = text.note("Drag to move through time. Hold Ctrl and scroll to zoom, or use the toolbar on the right.")
+
 
 def log_switch(drawn: Mapping[str, Series], on: bool = False) -> pmui.Switch:
     """Shows one or the other of `band_figures`."""
@@ -55,10 +57,13 @@ class BandView(pn.viewable.Viewer):
         self._drawn: dict[str, Series] = {}
         self._draw()
         self._log = log_switch(self._drawn, on=prediction.is_flow)
+        self._hint = Text(_HINT if bands.whole else text.note("Working out the bands of the other years…"))
+        if not bands.whole:
+            in_background(partial(Bands.of, prediction), self._fill_in, self._hint.show)
         self._view = stack(
             row(self._key, self._parameters, self._log, *units, span),
             self._figures,
-            text.note("Drag to move through time. Hold Ctrl and scroll to zoom, or use the toolbar on the right."),
+            self._hint,
             gap=8,
         )
 
@@ -72,6 +77,11 @@ class BandView(pn.viewable.Viewer):
         above = [] if self._rain is None else [rain_figure(index, self._rain, self._x_range)]
         self._figures.objects = [pane(plot) for plot in (*above, *(series.figure for series in self._drawn.values()))]
         self._show_parameters()
+
+    def _fill_in(self, bands: Bands) -> None:
+        self._bands = bands
+        self._drawn["linear"].update(**bands.in_unit(self._unit).columns)
+        self._hint.show(_HINT)
 
     def _change_unit(self, event: Any) -> None:
         self._unit = event.new

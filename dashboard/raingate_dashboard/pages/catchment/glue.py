@@ -5,38 +5,22 @@ from typing import Any
 
 import numpy as np
 import panel_material_ui as pmui
-from bokeh import plotting
-from bokeh.models import Span
 
 from raingate.catchment.glue import Glue, glue
 from raingate.catchment.run import CatchmentRun
 from raingate.catchment.settings import MAX_GLUE_SAMPLES, GlueSettings
+from raingate.data.units import labelled
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import log_floor, opening_range
-from raingate_dashboard.plots.figures import figure
-from raingate_dashboard.plots.posterior import TRUE_VALUE
+from raingate_dashboard.plots.dotty import GLUE, dotty_figure
 from raingate_dashboard.plots.series import Series, time_figure
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 from raingate_dashboard.workspace import Workspace
 
-_DOTS = 3000
-_GLUE = palette.expert_colour(0)  # it is the first expert that GLUE runs
-
-
-def _dotty(result: Glue, name: str, unit: str) -> plotting.figure:
-    threshold = result.settings.threshold
-    floor = min(0.0, threshold - 0.3)
-    shown = result.samples[result.samples["nse"] > floor][:_DOTS]
-    plot = figure(f"{name} ({unit})" if unit else name, "NSE", 210, y_range=(floor, 1))
-    for kept, rows in shown.groupby("behavioural"):
-        x, y = rows[[name, "nse"]].to_numpy(np.float32).T.copy()
-        plot.scatter(x, y, size=2.5, color=_GLUE if kept else palette.OBSERVED, alpha=0.6, line_color=None)
-    plot.add_layout(Span(location=threshold, dimension="width", **TRUE_VALUE))
-    plot.xaxis.ticker.desired_num_ticks = 4
-    return plot
+_PROMPT_DAYS = 5e7  # model-days that the first try may take
 
 
 def glue_view(run: CatchmentRun, result: Glue) -> Any:
@@ -52,31 +36,37 @@ def glue_view(run: CatchmentRun, result: Glue) -> Any:
     floor = log_floor(run.model.forcing.flow)
     series = Series(plot, bands.index, floor=floor, **dict(bands.drop(columns="period").items()))
     series.band("bayes_q05", "bayes_q95", alpha=0.3)
-    series.band("q05", "q95", _GLUE, 0.5)
+    series.band("q05", "q95", GLUE, 0.5)
     series.dots("observed")
     key = {
         "Observed": palette.OBSERVED,
-        f"GLUE: {result.expert}": f"{_GLUE}80",
+        f"GLUE: {result.expert}": f"{GLUE}80",
         "Bayesian: this run": f"{palette.BAND}4d",
     }
     units = {unknown.parameter.name: unknown.parameter.unit for unknown in reversed(run.model.unknowns)}
     names = result.samples.columns.drop(["nse", "behavioural"])
-    dots = [_dotty(result, name, units.get(name.rpartition(".")[2], "")) for name in names]
-    lead = "A dot is a parameter set, coloured if it passed the threshold. A flat top means that any value will do."
+    labels = {name: labelled(name, units.get(name.rpartition(".")[2], "")) for name in names}
+    dots = dotty_figure(result.samples, labels, result.settings.threshold)
+    lead = (
+        "A dot is a parameter set's NSE, coloured if it passed the threshold. A flat top means that any value will do."
+    )
     return stack(
         text.tiles(tiles),
         card("90% bands", text.key(key), plot, table_downloads("GLUE bands", lambda: bands)),
-        card("Dotty plots", grid(*dots, least=250), table_downloads("GLUE samples", lambda: result.samples), lead=lead),
+        card("Dotty plots", dots, table_downloads("GLUE samples", lambda: result.samples), lead=lead),
     )
 
 
 def view(workspace: Workspace) -> Any:
     run, usual = workspace.run, GlueSettings()
     assert isinstance(run, CatchmentRun)
+    first = int(np.clip(round(_PROMPT_DAYS / run.model.periods.test_start, -3), 2000, usual.samples))
     small = {"size": "small", "width": 170}
     threshold = pmui.FloatInput(label="Threshold (NSE)", value=usual.threshold, end=0.99, step=0.05, **small)
-    samples = pmui.IntInput(label="Parameter sets", value=usual.samples, end=MAX_GLUE_SAMPLES, step=10_000, **small)
-    result = Deferred(partial(glue, run), partial(glue_view, run), "Trying parameter sets from the prior…")
+    samples = pmui.IntInput(label="Parameter sets", value=first, end=MAX_GLUE_SAMPLES, step=10_000, **small)
+    result = Deferred(
+        partial(glue, run, samples=first), partial(glue_view, run), "Trying parameter sets from the prior…"
+    )
     again = button("Run GLUE", lambda: result.run(partial(glue, run, threshold=threshold.value, samples=samples.value)))
     lead = (
         "GLUE tries random parameter sets for the first expert and keeps those that fit well enough. "

@@ -77,7 +77,7 @@ class Alternatives(pn.viewable.Viewer):
         }
         self._costs["capital"].param.watch(self._show_terms, "value")
         self._files = WeatherFiles(run, size="small")
-        self._now, self._fault, self._removers = Text(), Text(), row()
+        self._now, self._fault, self._waiting, self._removers = Text(), Text(), Text(), row()
         self._results: Deferred[tuple[Outcome, Rows]] = Deferred(None, self._draw, "Comparing the options…")
         self._shown = stack(self._results, visible=False)
         for name, numbers in list(carried.items())[:MAX_OPTIONS]:
@@ -143,6 +143,7 @@ class Alternatives(pn.viewable.Viewer):
 
     def _refresh(self) -> None:
         self._shown.visible = bool(self._baseline and self.added)
+        self._waiting.show(text.note("These follow the baseline…") if self.added and not self._baseline else "")
         if self._baseline and self.added:
             self._results.run(partial(self._compare, self._baseline, dict(self.added), self._known))
 
@@ -182,6 +183,7 @@ class Alternatives(pn.viewable.Viewer):
             self._files,
             row(button("Add to the comparison", self._add, size="small")),
             self._fault,
+            self._waiting,
             self._shown,
             self._removers,
             lead="Is a higher levee worth its cost? What would wetter rain, or a climate model's future, add?",

@@ -21,6 +21,7 @@ from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.ui.background import in_background
 
 _SECONDS_BETWEEN_FRAMES = 0.35
+_SECONDS_TO_DRAW = 0.4  # the cores are left free while the figures are first sent and drawn
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Simulator:
         self._wanted = None
 
     def _outcomes(self, request: Request) -> Iterator[Outcome]:
-        mine = self._wanted
+        mine, opening = self._wanted, self._kept is None
         if not self.is_ready_for(request):
             subject = Subject(self._run, rain=request.rain.load_run() if request.rain else None)
             self._kept = request.source_key, subject, subject.source(request.settings)
@@ -73,6 +74,8 @@ class Simulator:
             if assessment.finished or time.monotonic() - shown > _SECONDS_BETWEEN_FRAMES or not shown:
                 _ = assessment.curve, assessment.annual.rank_range, assessment.total_range  # cached off the loop
                 yield Outcome(subject, source, assessment, levels, first=not shown)
+                if opening and not shown:
+                    time.sleep(_SECONDS_TO_DRAW)
                 shown = time.monotonic()
             elif self._wanted is not mine:
                 return
