@@ -119,7 +119,7 @@ class SeriesGenerator:
     def untabulated_rows(self) -> int:
         return (len(self.prediction.members) - len(self._tables)) * len(self.prediction)
 
-    def sketch(self, members: int = 4) -> "SeriesGenerator":
+    def sketch(self, members: int) -> "SeriesGenerator":
         """A rough stand-in that is quick to start, since it draws on only a few members."""
         few = tuple(self.prediction.members[member] for member in self.members_of(np.arange(members), 0))
         return SeriesGenerator(replace(self.prediction, members=few, weights=None))

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MAX_VALUES = 200_000_000_000  # series × rows × effort: several minutes of work
 _FIRST_VALUES, _GRADUAL_VALUES, _MOST_VALUES = 12e6, 70e6, 1e9  # in a round
 _FEWEST_SERIES, _MOST_SERIES = 256, 262_144
-_PROMPT_ROWS = 80_000  # of tables that can be built before the first answer is due
+_PROMPT_ROWS = 40_000  # of tables that can be built before the first answer is due
 
 
 def loss(
@@ -70,9 +70,9 @@ def refine(source: Source, settings: LossSettings, gradually: bool = True) -> It
     began, cost = time.perf_counter(), len(source.prediction) * source.effort
     if settings.series * cost > MAX_VALUES:
         raise InputError(f"A record this long allows at most {MAX_VALUES // cost:,} series, not {settings.series:,}.")
-    slow_start = source.tabulated.untabulated_rows > _PROMPT_ROWS and settings.series * cost > 2 * _FIRST_VALUES
+    slow_start = source.tabulated.untabulated_rows > 2 * _PROMPT_ROWS and settings.series * cost > 2 * _FIRST_VALUES
     if gradually and slow_start and settings.series > _FEWEST_SERIES:
-        yield next(_rounds(source.sketch(), settings, gradually, began))
+        yield next(_rounds(source.sketch(max(_PROMPT_ROWS // len(source.prediction), 2)), settings, gradually, began))
     yield from _rounds(source, settings, gradually, began)
 
 

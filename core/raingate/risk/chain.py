@@ -102,8 +102,8 @@ class Chain(Source):
     def tabulated(self) -> SeriesGenerator:
         return self.rain
 
-    def sketch(self) -> Source:
-        return replace(self, rain=self.rain.sketch())
+    def sketch(self, members: int) -> Source:
+        return replace(self, rain=self.rain.sketch(members))
 
     def draws_of(self, series: Array, seed: int) -> Array:
         return self.rain.members_of(series, seed) * _PAIRINGS + series % _PAIRINGS

@@ -38,10 +38,10 @@ class Source:
         """The generator whose tables the series need."""
         return self.generator
 
-    def sketch(self) -> "Source":
+    def sketch(self, members: int) -> "Source":
         """A rough stand-in, for a first answer."""
         rough = replace(self)
-        rough.generator = self.generator.sketch()
+        rough.generator = self.generator.sketch(members)
         return rough
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool) -> None:

@@ -15,6 +15,7 @@ from raingate_dashboard.ui.text import note, notice, progress
 
 T = TypeVar("T")
 
+DRAWING_MILLISECONDS = 400
 POOL = ThreadPoolExecutor(4, thread_name_prefix="raingate-page")
 _log = logging.getLogger("raingate")
 
@@ -46,6 +47,20 @@ def in_background(work: Callable[[], T], done: Callable[[T], object], failed: Ca
         POOL.submit(work).add_done_callback(hand_back)
     else:  # no server, as in a script
         finish(POOL.submit(work))
+
+
+def after_drawing(action: Callable[[], object]) -> None:
+    """For what is below the fold: act once the browser has had a moment to draw what is above it."""
+    document = pn.state.curdoc
+
+    def act() -> None:
+        with set_curdoc(document), pn.io.unlocked():
+            action()
+
+    if document and document.session_context:
+        document.add_timeout_callback(act, DRAWING_MILLISECONDS)
+    else:
+        action()
 
 
 class Deferred(pn.viewable.Viewer, Generic[T]):

@@ -15,6 +15,7 @@ from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
 from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.summaries.plain import example_notice
 from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import after_drawing
 from raingate_dashboard.ui.layout import Text, stack
 
 
@@ -34,7 +35,7 @@ class Assessor:
         self.run, self.controls, self.results = run, Controls(run, self._restart, stations), Results()
         self._simulator = Simulator(run, self._show, self._fail)
         self.alternatives, self.example = Alternatives(run, options or {}), Text()
-        self.options_card = stack(self.alternatives)
+        self.options_card = stack()  # filled once there is a baseline
         self.reply = Text()  # for a layout in which the results are out of sight of the controls
         self.controls.restore(start or {})
         self._restart()
@@ -50,7 +51,12 @@ class Assessor:
         """Add a scenario from another page, and bring the options to the top."""
         if Alternative(scenario) not in self.alternatives.added.values():
             self.alternatives.add(scenario.name, Alternative(scenario))
+        self._offer_options()
         self.options_card.styles = self.options_card.styles | {"order": "-1"}
+
+    def _offer_options(self) -> None:
+        if not self.options_card.objects:
+            self.options_card.objects = [self.alternatives]
 
     def _restart(self) -> None:
         self.alternatives.set_baseline(None)
@@ -75,6 +81,7 @@ class Assessor:
         self.results.show(outcome)
         if outcome.first:
             self.alternatives.reflect(outcome)
+            after_drawing(self._offer_options)
             self.example.show(example_notice(self.run, outcome.assessment.settings))
         if outcome.assessment.finished:
             self.latest = outcome.assessment

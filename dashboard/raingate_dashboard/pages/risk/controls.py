@@ -89,8 +89,9 @@ class Controls:
         )
         self._forms = {
             _FORMULA: stack(self._fields["fixed"], self._fields["rate"], gap=12),
-            _TABLE: stack(self._table, text.note(hint), row(upload), gap=6, visible=False),
+            _TABLE: stack(self._table, text.note(hint), row(upload), gap=6),
         }
+        self._form = stack(self._forms[_FORMULA])
         self._stations = {f"{number}. {job.about.name}": job for number, job in enumerate(stations, 1)}
         chained = run.settings.kind == "catchment" and bool(stations)
         self._rain = pmui.Select(
@@ -232,8 +233,7 @@ class Controls:
                 for k in (0, 1, 2, 4)
             )
             self._table.value = "\n".join(f"{level:g}, {rounded(loss).replace(',', '')}" for level, loss in rows)
-        for kind, form in self._forms.items():  # last, or the starting table could land on what the visitor types
-            form.visible = kind == self._kind.value
+        self._form.objects = [self._forms[self._kind.value]]  # last, or the table could land on what the visitor types
 
     def _use_table(self, files: dict[str, bytes]) -> None:
         try:
@@ -268,7 +268,7 @@ class Controls:
             card(
                 "What does it cost?",
                 self._kind,
-                *self._forms.values(),
+                self._form,
                 field["deductible"],
                 field["cap"],
                 field["currency"],

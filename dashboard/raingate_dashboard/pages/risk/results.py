@@ -10,6 +10,7 @@ from raingate_dashboard.pages.risk.simulation import Outcome
 from raingate_dashboard.plots.risk import EventSeries, ExceedanceCurve, LossCurve, LossHistogram
 from raingate_dashboard.summaries.risk import EXCEEDANCE_LEAD, summary_tiles
 from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import after_drawing
 from raingate_dashboard.ui.layout import Text, card, grid, pane, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 
@@ -44,11 +45,13 @@ class Results(pn.viewable.Viewer):
             if self.figures.objects:
                 self._histogram.update(assessment, self._yearly.value)
                 self._exceedance.update(assessment)
-                if outcome.first:
-                    self._loss_curve.update(assessment)
             else:
                 self._build()
             if outcome.first:
+                for plot, key in self._keys.items():
+                    key.show(text.key(plot.key(assessment)))
+            if outcome.first and self._series_slot.objects:
+                self._loss_curve.update(assessment)
                 self._show_hazard()
             if outcome.first or assessment.finished:
                 table = wording.return_period_table(assessment)
@@ -63,30 +66,26 @@ class Results(pn.viewable.Viewer):
         else:
             self._series: EventSeries = EventSeries(assessment)
             self._series_slot.objects = [pane(self._series.figure)]
-        for plot, key in self._keys.items():
-            key.show(text.key(plot.key(assessment)))
 
     def _build(self) -> None:
-        first, keys = self._assessment, self._keys
-        self._histogram, self._exceedance, self._loss_curve = (
-            LossHistogram(first),
-            ExceedanceCurve(first),
-            LossCurve(first),
-        )
+        self._histogram, self._exceedance = LossHistogram(self._assessment), ExceedanceCurve(self._assessment)
+        losses = card("How much could be lost?", self._keys[LossHistogram], self._histogram.figure, row(self._yearly))
+        often = card("How often?", self._keys[ExceedanceCurve], self._exceedance.figure, text.note(EXCEEDANCE_LEAD))
+        self.figures.objects = [grid(losses, often, least=380)]
+        after_drawing(self._build_the_rest)
+
+    def _build_the_rest(self) -> None:
+        self._loss_curve = LossCurve(self._assessment)
+        self._show_hazard()
         downloads = row(
             table_downloads("exceedance", lambda: self._assessment.curve, "Curves"),
             table_downloads("events", lambda: self._assessment.events(), "Observed events"),
         )
-        self.figures.objects = [
-            grid(
-                card("How much could be lost?", keys[LossHistogram], self._histogram.figure, row(self._yearly)),
-                card("How often?", keys[ExceedanceCurve], self._exceedance.figure, text.note(EXCEEDANCE_LEAD)),
-                card("What one event costs", keys[LossCurve], self._loss_curve.figure),
-                card("Events in the record", keys[EventSeries], self._series_slot),
-                least=380,
-            ),
-            card("Return periods", self._table, self._cautions, downloads),
-        ]
+        costs = card("What one event costs", self._keys[LossCurve], self._loss_curve.figure)
+        events = card("Events in the record", self._keys[EventSeries], self._series_slot)
+        self.figures.extend(
+            [grid(costs, events, least=380), card("Return periods", self._table, self._cautions, downloads)]
+        )
 
     def __panel__(self) -> Any:
         return stack(self.headline, self.figures)

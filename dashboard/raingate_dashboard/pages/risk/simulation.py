@@ -18,10 +18,9 @@ from raingate.risk.settings import LossSettings
 from raingate.risk.sources import Source, source_key
 from raingate.runs.run import Run
 from raingate_dashboard.jobs.job import Job
-from raingate_dashboard.ui.background import in_background
+from raingate_dashboard.ui.background import DRAWING_MILLISECONDS, in_background
 
 _SECONDS_BETWEEN_FRAMES = 0.35
-_SECONDS_TO_DRAW = 0.4  # the cores are left free while the figures are first sent and drawn
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Simulator:
                 _ = assessment.curve, assessment.annual.rank_range, assessment.total_range  # cached off the loop
                 yield Outcome(subject, source, assessment, levels, first=not shown)
                 if opening and not shown:
-                    time.sleep(_SECONDS_TO_DRAW)
+                    time.sleep(DRAWING_MILLISECONDS / 1000)  # leaves the cores to the first figures
                 shown = time.monotonic()
             elif self._wanted is not mine:
                 return
