@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -105,3 +106,9 @@ def test_help_loads_no_numerical_library():
     assert not {"numpy", "pandas", "numba", "panel"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+def test_output_survives_a_pipe_with_a_windows_code_page():
+    command = [sys.executable, "-m", "raingate_dashboard", "inspect", "demo:marylebone-so2"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Marylebone Road SO₂" in output.decode()

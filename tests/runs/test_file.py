@@ -86,3 +86,17 @@ def test_a_full_disk_leaves_the_old_file_whole(run, saved, monkeypatch):
         run.save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_save_waits_for_a_reader_that_locks_the_file(run, saved, monkeypatch):
+    refusals, replace = iter(range(2)), Path.replace
+
+    def as_on_windows(path, target):
+        if next(refusals, None) is not None:
+            raise PermissionError(13, "Access is denied")
+        return replace(path, target)
+
+    saved.write_bytes(b"older")
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    run.save(saved)
+    np.testing.assert_array_equal(raingate.load(saved).draws, run.draws)

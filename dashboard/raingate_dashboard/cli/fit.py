@@ -103,7 +103,8 @@ def _describe(run: "Run") -> None:
 
     print(f"{run.title}, fitted in {run.seconds:.1f} s\n{run.verdict}\n")
     if isinstance(run, CatchmentRun):
-        table = run.parameters()[["unit", "q05", "q50", "q95", "rhat", "ess_bulk"]].round({"ess_bulk": 0})
+        table = run.parameters()[["unit", "q05", "q50", "q95", "rhat", "ess_bulk"]]
+        table["ess_bulk"] = table["ess_bulk"].map("{:,.0f}".format)
         print_table(["parameter", "unit", "5%", "median", "95%", "R-hat", "ESS"], table.itertuples())
         print(*run.notices(), *criticism.findings(run), sep="\n")
         if run.model.has_rain_error:

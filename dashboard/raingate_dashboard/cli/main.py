@@ -25,6 +25,8 @@ def main() -> None:
     # Looking for garbage among the libraries' objects, as they load and again on exit, takes a quarter of a command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):  # on Windows a pipe or file would get a code page that lacks − and ₂
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="raingate")
     except InputError as error:
