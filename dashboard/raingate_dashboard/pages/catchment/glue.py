@@ -37,16 +37,19 @@ def glue_view(run: CatchmentRun, result: Glue) -> Any:
     series = Series(plot, bands.index, floor=floor, **dict(bands.drop(columns="period").items()))
     series.band("bayes_q05", "bayes_q95", alpha=0.3)
     series.band("q05", "q95", GLUE, 0.5)
+    for edge in ("bayes_q05", "bayes_q95"):
+        series.line(edge, palette.BAND, line_width=1)
     series.dots("observed")
     key = {
         "Observed": palette.OBSERVED,
         f"GLUE: {result.expert}": f"{GLUE}80",
         "Bayesian: this run": f"{palette.BAND}4d",
     }
-    units = {unknown.parameter.name: unknown.parameter.unit for unknown in reversed(run.model.unknowns)}
-    names = result.samples.columns.drop(["nse", "behavioural"])
-    labels = {name: labelled(name, units.get(name.rpartition(".")[2], "")) for name in names}
-    dots = dotty_figure(result.samples, labels, result.settings.threshold)
+    known = {unknown.parameter.name: unknown for unknown in reversed(run.model.unknowns)}
+    unknowns = {name: known[name.rpartition(".")[2]] for name in result.samples.columns.drop(["nse", "behavioural"])}
+    labels = {name: labelled(name, unknown.parameter.unit) for name, unknown in unknowns.items()}
+    logarithmic = {name for name, unknown in unknowns.items() if unknown.prior.logarithmic}
+    dots = dotty_figure(result.samples, labels, logarithmic, result.settings.threshold)
     lead = (
         "A dot is a parameter set's NSE, coloured if it passed the threshold. A flat top means that any value will do."
     )

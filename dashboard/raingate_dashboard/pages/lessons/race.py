@@ -100,10 +100,10 @@ class Replay(pn.viewable.Viewer):
             worth = f" · worth {racer.effective[scored - 1]:,.0f} draws" if scored else ""
             self._notes[method].show(text.note(f"{racer.accepted[sweeps - 1]:.0%} of steps accepted{worth}"))
         marks = np.arange(0.0, SWEEPS + 1, SWEEPS_BETWEEN_SCORES)
-        x = np.append(marks[marks < sweeps], sweeps)
+        steps = np.append(marks[marks < sweeps], sweeps)
         self._scores.data = {
-            "x": [x] * len(RACERS),
-            "y": [np.interp(x, marks, np.append(0, racer.effective)) for racer in course.racers.values()],
+            "x": [steps] * len(RACERS),
+            "y": [np.interp(steps, marks, np.append(0, racer.effective)) for racer in course.racers.values()],
             "colour": list(_COLOURS.values()),
         }
 
