@@ -127,14 +127,17 @@ def test_evidence_matches_quadrature_with_a_bounded_prior():
     assert run.evidence.log_evidence == pytest.approx(exact, abs=0.03)
 
 
-def test_the_second_stage_finds_a_spread_that_grows_with_flow():
+@pytest.mark.parametrize("flood", [0.0, -0.8])
+def test_the_second_stage_finds_a_spread_that_grows_with_flow(flood):
     frame = catchment(years=6, sigma=0.0).frame
     height = np.log(frame["flow"] + OFFSET)
-    spread = 0.1 * np.exp(0.5 * (height - height.mean()) / height.std())
+    height = ((height - height.mean()) / height.std()).clip(-3, 3)
+    spread = 0.1 * np.exp(0.5 * height + flood * (height - 1.5).clip(0))
     noisy = (frame["flow"] + OFFSET) ** 0.35 + 0.35 * spread * np.random.default_rng(1).standard_normal(len(frame))
     record = record_of(frame.assign(flow=noisy ** (1 / 0.35) - OFFSET))
     run = raingate.fit(record, experts="gr4j", likelihood="two-stage", **QUICK)
     assert run.ensemble.refinement["growth"] == pytest.approx(0.5, abs=0.07)
+    assert run.ensemble.refinement["flood"] == pytest.approx(flood, abs=0.3)  # few days are floods
     assert run.ensemble.refinement["storm"] == pytest.approx(0, abs=0.07)
 
 

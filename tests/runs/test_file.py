@@ -46,10 +46,10 @@ def test_the_file_has_the_layout_that_arviz_reads(run, saved):
     np.testing.assert_allclose(rhat, run.mixing.rhat)
 
 
-@pytest.mark.parametrize("kind", ["catchment", "station"])
-def test_runs_stored_in_format_1_still_open(kind):
-    run = raingate.load(STORED / f"{kind}-format-1.nc")
-    expected = json.loads((STORED / "expected.json").read_text())[kind]
+@pytest.mark.parametrize("name", sorted(path.stem for path in STORED.glob("*.nc")))
+def test_stored_runs_of_every_format_still_open(name):
+    run = raingate.load(STORED / f"{name}.nc")
+    expected = json.loads((STORED / "expected.json").read_text())[name]
     assert run.test_scores == pytest.approx(expected["test"], rel=1e-3)
     assert run.settings.to_dict().items() >= run.settings.from_dict(expected["settings"]).to_dict().items()
 

@@ -56,7 +56,8 @@ ERROR_MODELS = {
             (
                 _BOX_COX,
                 "first: g(observed) ~ Normal(g(flow), sigma)",
-                "then: spread = sigma × exp(level + growth × log flow + storm × √recent rain), both standardised",
+                "then: spread = sigma × exp(level + growth × h + flood × max(h − 1.5, 0) + storm × r)",
+                "where h is log flow and r is √recent rain, both standardised",
                 "and the centre moves by shift × sigma × offset / (flow + offset), so that a river can run dry",
             ),
             (_SIGMA,),
@@ -107,9 +108,10 @@ ERROR_MODELS = {
 }
 
 # The kernels below share one array of parameters. A model that lacks one gets the value given here.
-SLOTS = {"exponent": 1.0, "dof": inf, "sigma": 1.0, "growth": 0.0, "level": 0.0, "storm": 0.0, "shift": 0.0}
-EXPONENT, DOF, SIGMA, GROWTH, LEVEL, STORM, SHIFT = range(len(SLOTS))
-REFINEMENT = ("level", "growth", "storm", "shift")  # fitted in the second stage
+SLOTS = {"exponent": 1.0, "dof": inf, "sigma": 1.0} | dict.fromkeys(("growth", "level", "storm", "shift", "flood"), 0.0)
+EXPONENT, DOF, SIGMA, GROWTH, LEVEL, STORM, SHIFT, FLOOD = range(len(SLOTS))
+REFINEMENT = ("level", "growth", "storm", "shift", "flood")  # fitted in the second stage
+_FLOOD_HEIGHT = 1.5  # above this, the spread has a slope of its own, which ordinary days would otherwise dictate
 # ...and one array of facts about the fit. CENTRE and SPREAD describe log flow in the fitting period.
 OFFSET, TRANSFORM, SCALE, CENTRE, SPREAD, FIRST_DAY = range(6)
 UNTRANSFORMED, LOGARITHM, FIXED_POWER, FITTED_POWER = range(4)
@@ -149,6 +151,7 @@ def locate(
             # Beyond the usual range the scale stops changing, so that a record flood cannot blow it up.
             height = min(max((log(flow[day] + offset) - centre) / spread, -3.0), 3.0)
             log_scale += p[LEVEL] + growth * height + p[STORM] * min(recent_rain[day], 3.0)
+            log_scale += p[FLOOD] * max(height - _FLOOD_HEIGHT, 0.0)
             middle += p[SHIFT] * sigma * offset / (flow[day] + offset)
         if len(rain_variance):
             log_scale = 0.5 * log(exp(2.0 * log_scale) + rain_variance[day])
