@@ -41,3 +41,27 @@ def run_fit(page):
 def demo_link(server, demo="two-regimes", **settings):
     """The Model page of a demo, with these settings."""
     return f"{server.url}?{urlencode({'demo': demo, 'settings': json.dumps(settings)})}"
+
+
+def enter(page, label, value):
+    page.get_by_label(label, exact=True).fill(str(value))
+    page.keyboard.press("Tab")
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+
+
+def upload(page, label, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_text(label, exact=True).click()
+    chooser.value.set_files(path)
+
+
+def open_run(page, run, path):
+    """Save a run, upload it, and land on its predictions."""
+    run.save(path)
+    go(page, "My runs")
+    upload(page, "Upload a run file", path)
+    press(page, "Open")
+    page.wait_for_url("**page=predictions*")

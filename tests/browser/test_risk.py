@@ -1,25 +1,21 @@
 """The Risk page, on a rain run."""
 
+import html
 import re
 
 import pytest
-from browser.steps import go, press
+from browser.steps import enter, go, open_run, press, tab, upload
 from playwright.sync_api import expect
 
 import raingate
 from raingate.risk.suggestion import suggested_options
-from raingate.risk.wording import money
+from raingate.risk.wording import money, option_sentence
 
 
 @pytest.fixture(scope="module")
 def run():
     record = raingate.read("demo:cascades-rain", last_date="1984-12-31")
     return raingate.fit(record, target="precip", likelihood="bernoulli-gamma", restarts=2, calibrate=False)
-
-
-def enter(page, label, value):
-    page.get_by_label(label, exact=True).fill(str(value))
-    page.keyboard.press("Tab")
 
 
 def expect_answer(page, run, **options):
@@ -30,12 +26,7 @@ def expect_answer(page, run, **options):
 
 
 def test_from_a_run_to_a_decision(page, run, tmp_path):
-    run.save(tmp_path / "rain.nc")
-    go(page, "My runs")
-    expect(page.get_by_text("Upload a run file")).to_be_visible()
-    page.locator("input[type=file]").last.set_input_files(tmp_path / "rain.nc")
-    press(page, "Open")
-    page.wait_for_url("**page=predictions*")
+    open_run(page, run, tmp_path / "rain.nc")
     go(page, "Risk")
     options = suggested_options(run)
     expect_answer(page, run, **options)
@@ -55,7 +46,7 @@ def test_from_a_run_to_a_decision(page, run, tmp_path):
     expect_answer(page, run, damage=[(40, 5000), (80.5, 90000)])
 
     enter(page, "Name", "<b>Levee</b>")
-    enter(page, "Move threshold by", 20)
+    enter(page, "Move threshold by (mm)", 20)
     enter(page, "Cost a year", 1000)
     press(page, "Add to the comparison")
     _, table = raingate.compare_options(run, {"Levee": {"threshold": 60}}, damage=[(40, 5000), (80.5, 90000)])
@@ -63,3 +54,26 @@ def test_from_a_run_to_a_decision(page, run, tmp_path):
 
     enter(page, "Days", 9999)
     expect(page.get_by_role("alert")).to_contain_text("longer than the record")
+
+
+def test_a_climate_model_s_scenario_reaches_the_loss_and_the_report_standardised(page, run, tmp_path):
+    past = run.record.frame.drop(columns="precip") * 0.8  # a biased model
+    past.to_csv(tmp_path / "past.csv")
+    (past * 1.1).to_csv(tmp_path / "future.csv")
+    future, historical = (raingate.read(tmp_path / name, daily=False) for name in ("future.csv", "past.csv"))
+    options = {"future": {"record": future, "scenario": {"historical": historical}}}
+    _, table = raingate.compare_options(run, options, **suggested_options(run))
+    sentence = option_sentence("future", table.loc["future"], "$")
+
+    open_run(page, run, tmp_path / "rain.nc")
+    tab(page, "New predictors")
+    upload(page, "Upload a historical run", tmp_path / "past.csv")
+    expect(page.get_by_text("Now upload the predictors.")).to_be_visible()
+    upload(page, "Upload predictors", tmp_path / "future.csv")
+    press(page, "See the change in loss")
+    expect(page.get_by_text(sentence)).to_be_visible()
+    press(page, "Share these results")
+    with page.expect_download() as download:
+        press(page, "Download the report")
+    written = html.unescape(download.value.path().read_text("utf-8"))
+    assert sentence in written and "--historical HISTORICAL.csv" in written

@@ -4,12 +4,12 @@ from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from browser.steps import go, press
+from browser.steps import enter, go, open_run, press, tab, upload
 from catchment_tools import catchment
 from playwright.sync_api import expect
 
 import raingate
-from raingate.risk.wording import money
+from raingate.risk.wording import money, option_sentence
 from raingate_dashboard.report import report
 
 PHONE = {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True}
@@ -29,20 +29,6 @@ def run():
     return raingate.fit(catchment(years=6), experts="gr4j", autocorrelation="none")
 
 
-def upload(page, run, path):
-    run.save(path)
-    go(page, "My runs")
-    expect(page.get_by_text("Upload a run file")).to_be_visible()
-    page.locator("input[type=file]").last.set_input_files(path)
-    press(page, "Open")
-    page.wait_for_url("**page=predictions*")
-
-
-def enter(page, label, value):
-    page.get_by_label(label, exact=True).fill(str(value))
-    page.keyboard.press("Tab")
-
-
 def expect_loss(page, run, **options):
     sentence = f"Expect to lose {money(raingate.loss(run, **options).expected_annual, '$')} a year"
     expect(page.get_by_text(sentence)).to_be_visible()
@@ -57,7 +43,7 @@ def downloaded(page, label):
 
 
 def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, visit, run, tmp_path):
-    upload(page, run, tmp_path / "Mill Lane.nc")
+    open_run(page, run, tmp_path / "Mill Lane.nc")
     run_id = parse_qs(urlsplit(page.url).query)["run"][0]
     go(page, "Risk")
     expect(page.get_by_text("100,000 series simulated")).to_be_visible()
@@ -106,7 +92,7 @@ def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, vis
 
 
 def test_an_unconverged_run_is_unmistakable(page, visit, run, tmp_path):
-    upload(page, raingate.fit(run.record, run.settings, budget=1000), tmp_path / "Hasty.nc")
+    open_run(page, raingate.fit(run.record, run.settings, budget=1000), tmp_path / "Hasty.nc")
     go(page, "Share")
     address = page.get_by_label("Read-only link").input_value()
     reader = visit(address, **TABLET)
@@ -134,3 +120,28 @@ def test_the_report_draws_offline_and_keeps_names_as_text(visit, tmp_path):
     for figure in page.locator("figure").all():
         assert figure.locator("svg path").count() > 12
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_a_reader_weighs_a_levee_with_their_own_table_in_their_own_unit(page, visit, run, tmp_path):
+    open_run(page, run, tmp_path / "river.nc")
+    tab(page, "Scenarios")
+    press(page, "See the change in loss")
+    expect(page.get_by_text("Rain −10% avoids")).to_be_visible()
+    press(page, "Share these results")
+    expect(page.get_by_label("Scenario: rain change (%)")).to_have_value("-10")
+
+    reader = visit(page.get_by_label("Read-only link").input_value())
+    expect(reader.get_by_text("Rain −10% avoids")).to_be_visible()  # the link carries the owner's option
+    press(reader, "Remove 1")
+    press(reader, "Damage table")
+    (tmp_path / "damage.csv").write_text('Survey\nFlow (ML/d),Damage\n600,£0\n2000,"£90,000"\n', encoding="utf-8")
+    upload(reader, "Upload a table", tmp_path / "damage.csv")
+    expect(reader.get_by_text("give the catchment's area").first).to_be_visible()
+    enter(reader, "Catchment area (km²)", 100)
+    enter(reader, "Name", "Levee")
+    enter(reader, "Move threshold by (ML/day)", 400)
+    enter(reader, "Cost to build", 50_000)
+    press(reader, "Add to the comparison")
+    in_depths = {"window": 1, "statistic": "mean", "damage": [(6, 0), (20, 90_000)]}
+    _, table = raingate.compare_options(run, {"Levee": {"threshold": 10, "capital": 50_000}}, **in_depths)
+    expect(reader.get_by_text(option_sentence("Levee", table.loc["Levee"], "£"))).to_be_visible()

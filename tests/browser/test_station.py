@@ -3,20 +3,10 @@
 import re
 
 import pandas as pd
-from browser.steps import go, open_demo, pick, press, run_fit
+from browser.steps import go, open_demo, pick, press, run_fit, tab, upload
 from playwright.sync_api import expect
 
 import raingate
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-
-
-def upload(page, label, path):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_text(label, exact=True).click()
-    chooser.value.set_files(path)
 
 
 def test_the_synthetic_benchmark_is_drawn_against_the_truth(page):

@@ -64,3 +64,16 @@ def test_stations_are_stacked_and_other_data_is_refused(fitted, short_record, qu
     choice.value = list(choice.options)
     page.tick()
     assert "fitted to different data" in words(view)
+
+
+def test_a_named_run_is_compared_and_the_best_one_opens(fitted, drain, short_record):
+    shared = {"autocorrelation": "none", "budget": 1000}
+    best = fitted(short_record, experts="simple-awbm", **shared).job
+    workspace = fitted(short_record, experts="simple-awbm", likelihood="gaussian", **shared)
+    workspace.run_name = " Constant errors "
+    workspace.start_fit()
+    drain(workspace.queue)
+    assert workspace.job.about.name == "Constant errors"
+    view = compare.view(workspace).__panel__()
+    next(button for button in view.select(pmui.Button) if button.label == "Open").clicks += 1
+    assert (workspace.job, workspace.page) == (best, "predictions")

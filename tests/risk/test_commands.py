@@ -113,3 +113,14 @@ def test_bad_input_exits_with_one_message(cli, files, monkeypatch, tmp_path, arg
 def test_an_output_never_replaces_the_run(cli, files):
     assert cli("predict", files["rain"], "--out", files["rain"]).returncode == 2
     assert raingate.load(files["rain"]).settings.target == "precip"
+
+
+def test_predict_gives_a_drier_river_s_change_and_its_flow_as_discharge(cli, tmp_path):
+    run = raingate.fit(raingate.read("demo:fulda", last_date="1981-12-31"), experts="gr4j", budget=1000)
+    run.save(tmp_path / "run.nc")
+    arguments = "--rain-scale", 0.9, "--flow-unit", "m3/s", "--out", tmp_path / "drier.csv", "--json"
+    change = json.loads(cli("predict", tmp_path / "run.nc", *arguments).stdout)["mean_change"]
+    depths = run.predict(rain_scale=0.9).mean()
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "drier.csv")["mean"], depths * run.record.area / 86.4)
+    assert change["size"] == pytest.approx(depths[365:].mean() / run.prediction.mean()[365:].mean() - 1)
+    assert change["low"] < change["size"] < change["high"] < 0
