@@ -58,7 +58,7 @@ def test_the_stores_on_show_add_up_to_the_plain_model_s(workspace):
     np.testing.assert_allclose(drained, found["flow"], atol=1e-9)
 
 
-@pytest.mark.parametrize("seed", [0, 17])
+@pytest.mark.parametrize("seed", [0, 6, 17])
 def test_the_adaptive_sampler_learns_the_ridge_and_wins_the_race(take, seed):
     course, _ = take("race", seed=seed)
     single, fixed, adaptive = course.racers.values()
@@ -84,13 +84,15 @@ def test_a_second_expert_helps_only_where_there_are_two_regimes(take):
     assert not one.helps and abs(one.gain) < 0.02
 
 
-def test_the_spread_is_learnt_and_pruning_follows_the_data(take):
-    usual, wide, short = take("error-bars"), take("error-bars", units=64), take("error-bars", rows=64)
+@pytest.mark.parametrize("seed", [0, 1, 5])
+def test_the_spread_is_learnt_and_pruning_follows_the_data(take, seed):
+    usual, wide, short = (take("error-bars", seed=seed, **given) for given in ({}, {"units": 64}, {"rows": 64}))
     constant, varying = (usual.scores[name]["nlpd"] - usual.true_nlpd for name in usual.runs)
     assert 0 < varying < 0.15 < 0.4 < constant
     alive = [found.runs[error_bars.VARYING].model.committees[0].weight_counts[0] for found in (usual, wide, short)]
-    assert alive[1] < 2 * alive[0] and alive[2] < alive[0]
+    assert alive[1] < 1.5 * alive[0] and alive[2] < alive[0]
     assert short.scores[error_bars.VARYING]["nlpd"] - short.true_nlpd > varying
+    assert short.scores[error_bars.VARYING]["coverage90"] < usual.scores[error_bars.VARYING]["coverage90"]
 
 
 def test_the_mean_misses_more_of_the_loss_as_floods_get_rarer(take, workspace):

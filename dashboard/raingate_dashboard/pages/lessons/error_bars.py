@@ -53,17 +53,18 @@ class ErrorBars(FittedLesson):
     equations = (
         r"y \sim N \left(\sin(2.5x)\, \sin(1.5x),\ \ 0.01 + 0.25\, (1 - \sin(2.5x))^2 \right)",
         r"E = \sum_i \left( \log\, \sigma(x_i) + \frac{(y_i - \mu(x_i))^2}{2\, \sigma(x_i)^2} \right)",
-        r"\text{minimise} \quad E + \alpha\, W\, \log\, \sum_j |w_j|",
+        r"\text{minimise} \quad E + W\, \log\, \sum_j |w_j|",
     )
     symbols = (
         "The first line is the truth, with its variance. μ and σ are the network's outputs, and w its weights, of "
-        "which W are not zero. Each layer has such a term. Its strength α is set from rows that the network never saw."
+        "which W are not zero. Each layer has such a term."
     )
     question = "With four times as many hidden units, why does the network not chase the noise?"
     answer = (
         "The prior charges for every weight, and a weight that does not lower the misfit by more than that is set "
         "to zero. So the number that survive depends far more on how much the data can support than on how many "
-        "there were at the start. With fewer rows, fewer survive, and the band is simpler and further from the truth."
+        "there were at the start. With fewer rows, fewer survive, and the band is too narrow: the network fits "
+        "its own rows better than new ones. Outside this lesson, Raingate corrects that from rows that it leaves out."
     )
 
     def make_controls(self) -> dict[str, Any]:
@@ -74,7 +75,7 @@ class ErrorBars(FittedLesson):
 
     @staticmethod
     def trials(values: Values) -> dict[str, Trial]:
-        shared = {"target": "y", "restarts": 5, "seed": values["seed"]}
+        shared = {"target": "y", "restarts": 5, "calibrate": False, "seed": values["seed"]}
         shared |= {"hidden_units": values["units"], "test_from": values["rows"] + 1}
         kinds = {CONSTANT: "sum-of-squares", VARYING: "gaussian"}
         return {name: Trial(synthetic, StationSettings(likelihood=kind, **shared)) for name, kind in kinds.items()}
@@ -99,9 +100,6 @@ class ErrorBars(FittedLesson):
         alive, total = run.model.committees[0].weight_counts
         weights.figure.add_layout(Span(location=alive, dimension="width", **IDEAL))
         title = f"Pruning: {alive:,.0f} of {total:,} weights survive"
-        lead = (
-            "A line for each of the five networks behind the second band. The prior is strengthened until it is too "
-            "strong, and the stage that best predicted unseen rows is kept: the dashed line."
-        )
+        lead = "A line for each of the five networks behind the second band. The dashed line is their mean at the end."
         best = text.note(f"The true distribution has an NLPD of {found.true_nlpd:.3f} on the same held-out rows.")
         return stack(doubts(found.runs), grid(*bands), best, card(title, weights.figure, lead=lead))

@@ -47,7 +47,7 @@ class Replay(pn.viewable.Viewer):
         self._course = course
         self._sweep = pmui.IntSlider(label="Step", value=1, start=1, end=SWEEPS, size="small", width=260)
         self._sweep.param.watch(self._show, "value")
-        self._speed = choice({"Slow": 1, "Normal": 4, "Fast": 24}, 4)
+        self._speed = choice({"Slow": 1, "Normal": 6, "Fast": 36}, 6)
         self._toggle = button("Pause", lambda: self._play(not self._playing), variant="outlined", width=110)
         self._notes = {method: Text() for method in RACERS}
         self._sources = {method: ColumnDataSource() for method in RACERS}

@@ -15,7 +15,7 @@ from raingate.sampling.sampler import values_of
 from raingate.sampling.target import Target
 
 RACERS = {"one-at-a-time": "One at a time", "block": "Fixed random walk", "haario": "Adaptive Metropolis"}
-SWEEPS, SWEEPS_BETWEEN_SCORES = 40 * BLOCK, 5 * BLOCK
+SWEEPS, SWEEPS_BETWEEN_SCORES = 60 * BLOCK, 5 * BLOCK  # in a shorter race, chance can pick the winner
 _CLOUD = 1500  # draws. The adaptive sampler weighs its first guess as this many, so it learns slowly enough to watch.
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 41))
 
