@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pandas as pd
-from browser.steps import go, open_demo, pick, press
+from browser.steps import go, open_demo, pick, press, upload
 from playwright.sync_api import expect
 
 WATCH_TRACES = """() => {
@@ -25,7 +25,7 @@ TABS = {
 }
 
 
-def test_leaf_river_with_two_experts(page):
+def test_leaf_river_with_two_experts(page, tmp_path):
     open_demo(page, "Leaf River")
     go(page, "Model")
     press(page, "2 experts")
@@ -54,9 +54,10 @@ def test_leaf_river_with_two_experts(page):
 
     page.get_by_role("tab", name="Scenarios").click()
     days = pd.date_range(table["date"].iloc[-1], periods=61)[1:]
-    rain = pd.DataFrame({"date": days, "rain (mm)": 5.0}).to_csv(index=False).encode()
-    page.locator("input[type=file]").set_input_files({"name": "wet.csv", "mimeType": "text/csv", "buffer": rain})
-    expect(page.get_by_text("Weather from wet.csv")).to_be_visible()
+    pd.DataFrame({"date": days, "rain (mm)": 5.0}).to_csv(tmp_path / "wet.csv", index=False)
+    upload(page, "Upload new weather", tmp_path / "wet.csv")
+    expect(page.get_by_text("Read wet.csv")).to_be_visible()
+    expect(page.get_by_text("on the run's own record").first).to_be_visible()
     expect(page.get_by_text("with unscaled weather")).to_have_count(0)
     with page.expect_download() as download:
         press(page, "CSV")

@@ -73,7 +73,7 @@ def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, vis
     reader.locator("input[type=file]").first.set_input_files(tmp_path / "damage.csv")
     own = {"window": 1, "statistic": "mean", "damage": [(5, 1000), (15, 40000)]}
     expect_loss(reader, run, **own)
-    for label, value in {"Name": "Higher levee", "Move threshold by": 3, "Cost a year": 2000}.items():
+    for label, value in {"Name": "Higher levee", "Move threshold by (mm/day)": 3, "Cost a year": 2000}.items():
         enter(reader, label, value)
     press(reader, "Add to the comparison")
     _, table = raingate.compare_options(run, {"Levee": {"threshold": 8}}, **own)

@@ -75,7 +75,8 @@ def repeat(document: Document, run: Run, arguments: list[str]) -> None:
         "How to repeat this",
         text.paragraph(
             "Ask the author for the run file, and any other file named here. It holds the data, the settings and the "
-            "seed, so with the same version of Raingate these commands give the same figures:"
+            "seed, so with the same version of Raingate these commands give the same figures. Another kind of "
+            "processor rounds differently, so there the new fit agrees only to within sampling error."
         ),
         Markup("<pre>{}</pre>").format("\n".join(commands)),
         Markup("<p>Seed: <code>{}</code></p>").format(run.settings.seed),
