@@ -64,10 +64,10 @@ def likelihood_row(name: str) -> list[object]:
     """The twin is the same two kernels, compiled for floats. Both sides also run a simplified AWBM."""
     model, points = prepared(RIVERS[0], experts="simple-awbm", likelihood=name)
     likelihood, values = Likelihood(model), model.prior.values(points)
-    with likelihood._scorer() as scorer:
-        scorer.program.run(values[:1])
-        p, facts, seen = scorer.error_parameters[0][:, 0].copy(), scorer.facts.copy(), scorer.seen.copy()
-        scale = np.zeros(len(scorer.log_scale[0]))
+    likelihood(values[:1])
+    scorer = likelihood._idle.get_nowait()
+    p, facts, seen = scorer.error_parameters[0][:, 0].copy(), scorer.facts.copy(), scorer.seen.copy()
+    scale = np.zeros(len(scorer.log_scale[0]))
     functions = EXPERTS["simple-awbm"].simulate, error_models.locate.function, error_models.weigh.function
     simulate, locate, weigh = (numba.njit(function, **FLAGS) for function in functions)
     rain, pet, nothing = np.array(model.forcing.precip), np.array(model.forcing.pet), np.zeros(0)
