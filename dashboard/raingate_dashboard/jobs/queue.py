@@ -52,7 +52,7 @@ class Queue:
         self._line = [job for job in reversed(store.all()) if job.about.state == "running"]  # oldest first
         self._working: set[Job] = set()
         self._served: Counter[str] = Counter()  # seconds, since the visitor last had nothing in the line
-        self._workers = max(1, thread_count() - 1)  # one core is left for the pages
+        self._workers = max(1, thread_count() - 1)  # with several visitors, one core is left for the pages
 
     def start(self) -> Self:
         for unfinished in self.store.folder.glob("*/.*.part"):  # from a write that a kill cut short
@@ -172,7 +172,9 @@ class Queue:
             job = self._changed.wait_for(self._next)
             assert job is not None
             self._working.add(job)
-            threads = max(1, thread_count() // min(len(self._order()), self._workers))
+            order = self._order()
+            cores = thread_count() if len({other.about.owner for other in order}) == 1 else self._workers
+            threads = max(1, cores // min(len(order), self._workers))
         began = time.perf_counter()
         with limit_threads(threads):
             settled = work.take_slice(job, self.store, self._changed)

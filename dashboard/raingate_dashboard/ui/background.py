@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -28,7 +28,9 @@ def explain(error: BaseException) -> str:
     return "Something went wrong in Raingate itself. Your runs are safe, and the server's log has the details."
 
 
-def in_background(work: Callable[[], T], done: Callable[[T], object], failed: Callable[[str], object]) -> None:
+def in_background(
+    work: Callable[[], T], done: Callable[[T], object], failed: Callable[[str], object], pool: Executor = POOL
+) -> None:
     """Call ``work`` on a thread, then on the event loop either ``done(result)`` or ``failed(message)``."""
     document = pn.state.curdoc
 
@@ -44,9 +46,9 @@ def in_background(work: Callable[[], T], done: Callable[[T], object], failed: Ca
             document.add_next_tick_callback(lambda: finish(future))
 
     if document and document.session_context:
-        POOL.submit(work).add_done_callback(hand_back)
+        pool.submit(work).add_done_callback(hand_back)
     else:  # no server, as in a script
-        finish(POOL.submit(work))
+        finish(pool.submit(work))
 
 
 def after_drawing(action: Callable[[], object]) -> None:
@@ -69,9 +71,11 @@ class Deferred(pn.viewable.Viewer, Generic[T]):
     `run` starts new work. One piece runs at a time, and only the newest is drawn.
     """
 
-    def __init__(self, work: Callable[[], T] | None, draw: Callable[[T], Any], message: str = "Working…") -> None:
+    def __init__(
+        self, work: Callable[[], T] | None, draw: Callable[[T], Any], message: str = "Working…", pool: Executor = POOL
+    ) -> None:
         super().__init__()
-        self._draw, self._message = draw, message
+        self._draw, self._message, self._pool = draw, message, pool
         self._status = Text()
         self._view = stack(self._status)
         self._next: Callable[[], T] | None = None
@@ -89,7 +93,7 @@ class Deferred(pn.viewable.Viewer, Generic[T]):
         work, self._next = self._next, None
         self._busy = work is not None
         if work:
-            in_background(work, self._done, self._failed)
+            in_background(work, self._done, self._failed, self._pool)
         return work is not None
 
     def _done(self, result: T) -> None:

@@ -1,5 +1,6 @@
 """Lesson: error bars and pruning on the SYNTHETIC benchmark."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -89,10 +90,10 @@ class ErrorBars(FittedLesson):
         return Found(runs, {name: run.test_scores or {} for name, run in runs.items()}, responses, -truth.mean())
 
     def draw(self, found: Found) -> Any:
-        bands = [
-            card(name, response_curve(run, found.responses[name]), calibration_tiles(found.scores[name]))
-            for name, run in found.runs.items()
-        ]
+        bands = []
+        for name, run in found.runs.items():
+            curve = self.later(partial(response_curve, run, found.responses[name]), 300)
+            bands.append(card(name, curve, calibration_tiles(found.scores[name])))
         run, weights = found.runs[VARYING], Lines("Round of training", "Surviving weights", 200)
         histories = list(run.histories["gaussian"][:, 1].T)
         weights.update(histories, [palette.BAND] * len(histories))

@@ -1,5 +1,6 @@
 """Lesson: Gaussian against Box-Cox errors, and GLUE against Bayes."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -91,13 +92,18 @@ class Errors(FittedLesson):
         )
 
     def draw(self, found: Found) -> Any:
-        cards, run = [], found.runs[BOX_COX]
+        run, tallest = found.runs[BOX_COX], max(table["density"].max() for table in found.pits.values())
         assert isinstance(run, CatchmentRun)
-        for name, table in found.pits.items():
-            plot = calibration.pit_histogram(table)
-            plot.y_range.end = 1.08 * max(other["density"].max() for other in found.pits.values())
-            cards.append(card(name, plot, calibration_tiles(found.scores[name])))
+
+        def histogram(name: str) -> Any:
+            plot = calibration.pit_histogram(found.pits[name])
+            plot.y_range.end = 1.08 * tallest
+            return plot
+
+        cards = [
+            card(name, self.later(partial(histogram, name), 260), calibration_tiles(found.scores[name]))
+            for name in found.pits
+        ]
+        beside = self.later(partial(glue_view, run, found.glue), 400)
         lead = f"Of {_GLUE_SAMPLES:,} random parameter sets, those with an NSE over {found.glue.settings.threshold:g}."
-        return stack(
-            doubts(found.runs), grid(*cards), text.heading("GLUE beside Bayes", lead), glue_view(run, found.glue)
-        )
+        return stack(doubts(found.runs), grid(*cards), text.heading("GLUE beside Bayes", lead), beside)

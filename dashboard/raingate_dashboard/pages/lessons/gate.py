@@ -109,4 +109,4 @@ class Gate(FittedLesson):
         verdict = f"The second expert {'helps' if found.helps else 'does not help'} here"
         reading = card(verdict, text.tiles(tiles), *map(text.paragraph, found.findings))
         warnings = doubts({f"With {name}": run for name, run in found.runs.items()})
-        return stack(grid(reading, against_predictors(pair)), through_time(pair), warnings)
+        return stack(grid(reading, against_predictors(pair)), self.later(lambda: through_time(pair), 400), warnings)

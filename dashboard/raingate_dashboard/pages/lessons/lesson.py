@@ -1,6 +1,7 @@
 """What lessons share: controls that a link restores, short records, and fits that wait their turn in the queue."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple
@@ -20,11 +21,13 @@ from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.runs import standing
 from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import Text, button, card, row, stack
+from raingate_dashboard.ui.layout import Text, button, card, row, stack, viewable
 from raingate_dashboard.workspace import Workspace
 
 Values = dict[str, Any]
 MAX_SEED = 10**9
+# A whole class asks at once. In single file it neither fills the pages' pool nor crowds the event loop off the GIL.
+_SINGLE_FILE = ThreadPoolExecutor(1, thread_name_prefix="raingate-lesson")
 
 
 @cache
@@ -93,9 +96,10 @@ class FittedLesson(Lesson):
         self._trials: dict[str, Trial] = {}
         self._jobs: dict[str, Job] = {}
         self._due = False
+        self._unbuilt: list[tuple[pn.Column, Callable[[], Any]]] = []
         self._status = Text()
         self._queued: Deferred[dict[str, Job]] = Deferred(None, self._follow, "Joining the queue…")
-        self._result: Deferred[Any] = Deferred(None, self.draw, "Working it out…")
+        self._result: Deferred[Any] = Deferred(None, self.draw, "Working it out…", _SINGLE_FILE)
         self._holder = stack(self._result)
         self._start = button("Run the fits", self._press, icon="play_arrow")
         for control in self.controls.values():
@@ -117,6 +121,11 @@ class FittedLesson(Lesson):
 
     def draw(self, found: Any) -> Any:
         raise NotImplementedError
+
+    def later(self, build: Callable[[], Any], height: int) -> pn.Column:
+        """Room for a figure. One is built at each tick, so that other visitors are answered in between."""
+        self._unbuilt.append((room := stack(min_height=height), build))
+        return room
 
     def _press(self) -> None:
         self._trials = {}
@@ -141,6 +150,9 @@ class FittedLesson(Lesson):
         self._jobs = jobs
 
     def tick(self) -> None:
+        if self._unbuilt:
+            room, build = self._unbuilt.pop(0)
+            room.objects = [viewable(build())]
         if not (self._due and self._jobs):
             return
         jobs = self._jobs

@@ -72,7 +72,9 @@ class Loss(FittedLesson):
             text.Tile("From the whole distribution", wording.money(a.expected_annual, "$"), "a year, on average"),
             text.Tile("From the rain that fell", wording.money(a.observed_annual or 0, "$"), "a year"),
         ]
-        losses = card("How much could be lost?", text.key(LossHistogram.key(a)), LossHistogram(a).figure)
-        storms = card("Storms in the record", text.key(EventSeries.key(a)), EventSeries(a, 300).figure)
+        histogram = self.later(lambda: LossHistogram(a).figure, 300)
+        series = self.later(lambda: EventSeries(a, 300).figure, 300)
+        losses = card("How much could be lost?", text.key(LossHistogram.key(a)), histogram)
+        storms = card("Storms in the record", text.key(EventSeries.key(a)), series)
         words = card("In words", Text(*map(text.paragraph, wording.headlines(a))))
         return stack(warning, text.tiles(tiles), grid(losses, storms), words)

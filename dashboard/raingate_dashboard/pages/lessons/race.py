@@ -1,6 +1,7 @@
 """Lesson: race three Metropolis samplers."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from bokeh.models import ColumnDataSource
 from raingate.catchment.settings import CatchmentSettings
 from raingate.catchment.snapshot import CatchmentSnapshot
 from raingate.data.record import Record
+from raingate.numerics.arrays import Array
+from raingate.numerics.threads import limit_threads
 from raingate.sampling.chains import CHAINS
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, choice, first_years
@@ -26,6 +29,7 @@ _MODEL = CatchmentSettings(
     experts=("gr4j",), likelihood="log", priors={"x4": "3.3"}, autocorrelation="none", test_from="none"
 )
 _TRAIL = 60  # sweeps
+_LANE_HEIGHT, _BOARD_HEIGHT = 290, 220
 _COLOURS = {method: palette.series_colour(place) for place, method in enumerate(RACERS)}
 
 
@@ -37,12 +41,18 @@ def _record() -> Record:
 def _course(job: Job, seed: int) -> tuple[Course, list[str]]:
     finished = job.load_fit().snapshot()
     assert isinstance(finished, CatchmentSnapshot)
-    course = Course.run(finished, seed)
+    with limit_threads(1):  # a sweep is too small to share out
+        course = Course.run(finished, seed)
     return course, [label(finished.model.free[column]) for column in course.pair]
 
 
+def _listed(values: Array) -> list[float]:
+    """Bokeh sends each array as two more websocket frames, and a short list inside the first."""
+    return values.round(4).tolist()
+
+
 class Replay(pn.viewable.Viewer):
-    def __init__(self, course: Course, labels: list[str]) -> None:
+    def __init__(self, course: Course, labels: list[str], later: Callable[[Callable[[], Any], int], Any]) -> None:
         super().__init__()
         self._course = course
         self._sweep = pmui.IntSlider(label="Step", value=1, start=1, end=SWEEPS, size="small", width=260)
@@ -56,10 +66,11 @@ class Replay(pn.viewable.Viewer):
         self._show()
         low, high = np.quantile(course.cloud, [0.002, 0.998], axis=0)
         ranges = list(zip(low - 0.2 * (high - low), high + 0.2 * (high - low), strict=True))
-        lanes = [card(RACERS[method], self._lane(method, labels, ranges), self._notes[method]) for method in RACERS]
-        most = 1.1 * max(racer.effective.max() for racer in course.racers.values())
-        board = figure("Steps", "Effective draws", 220, x_range=(0, SWEEPS * 1.01), y_range=(0, most), tools="save")
-        board.multi_line("x", "y", source=self._scores, color="colour", line_width=3)
+        lanes = [
+            card(title, later(partial(self._lane, method, labels, ranges), _LANE_HEIGHT), self._notes[method])
+            for method, title in RACERS.items()
+        ]
+        board = later(self._board, _BOARD_HEIGHT)
         key = {"The posterior": f"{palette.OBSERVED}66", "The chain's reach at its next step": palette.TRUTH}
         lead = f"How many independent draws {CHAINS} chains of each kind are worth. Every step costs one model run."
         self._view = stack(
@@ -68,8 +79,15 @@ class Replay(pn.viewable.Viewer):
             card("The race", text.key({RACERS[method]: c for method, c in _COLOURS.items()}), board, lead=lead),
         )
 
+    def _board(self) -> Any:
+        most = 1.1 * max(racer.effective.max() for racer in self._course.racers.values())
+        ranges = {"x_range": (0, SWEEPS * 1.01), "y_range": (0, most)}
+        board = figure("Steps", "Effective draws", _BOARD_HEIGHT, tools="save", **ranges)
+        board.multi_line("x", "y", source=self._scores, color="colour", line_width=3)
+        return board
+
     def _lane(self, method: str, labels: list[str], ranges: list[tuple[float, float]]) -> Any:
-        plot = figure(labels[0], labels[1], 290, x_range=ranges[0], y_range=ranges[1], tools="save")
+        plot = figure(labels[0], labels[1], _LANE_HEIGHT, x_range=ranges[0], y_range=ranges[1], tools="save")
         x, y = self._course.cloud.T.astype(np.float32, order="C")
         plot.scatter(x, y, size=3, color=palette.OBSERVED, alpha=0.2, line_color=None)
         plot.multi_line("x", "y", source=self._sources[method], color="colour", line_width="width", line_cap="round")
@@ -95,15 +113,15 @@ class Replay(pn.viewable.Viewer):
         scored = sweeps // SWEEPS_BETWEEN_SCORES
         for method, racer in course.racers.items():
             lines = [course.path(method, slice(max(0, sweeps - _TRAIL), sweeps)), course.reach(method, sweeps - 1)]
-            x, y = ([line[:, axis].astype(np.float32) for line in lines] for axis in (0, 1))
+            x, y = ([_listed(line[:, axis]) for line in lines] for axis in (0, 1))
             self._sources[method].data = {"x": x, "y": y, "colour": [_COLOURS[method], palette.TRUTH], "width": [2, 2]}
             worth = f" · worth {racer.effective[scored - 1]:,.0f} draws" if scored else ""
             self._notes[method].show(text.note(f"{racer.accepted[sweeps - 1]:.0%} of steps accepted{worth}"))
         marks = np.arange(0.0, SWEEPS + 1, SWEEPS_BETWEEN_SCORES)
         steps = np.append(marks[marks < sweeps], sweeps)
         self._scores.data = {
-            "x": [steps] * len(RACERS),
-            "y": [np.interp(steps, marks, np.append(0, racer.effective)) for racer in course.racers.values()],
+            "x": [_listed(steps)] * len(RACERS),
+            "y": [_listed(np.interp(steps, marks, np.append(0, r.effective))) for r in course.racers.values()],
             "colour": list(_COLOURS.values()),
         }
 
@@ -151,10 +169,10 @@ class Race(FittedLesson):
         return _course(*jobs.values(), values["seed"])
 
     def draw(self, found: tuple[Course, list[str]]) -> Replay:
-        self._replay = Replay(*found)
+        self._replay = Replay(*found, self.later)
         return self._replay
 
     def tick(self) -> None:
         super().tick()
-        if self._replay is not None:
+        if self._replay is not None and not self._unbuilt:
             self._replay.tick()
