@@ -174,7 +174,7 @@ def kills(folder: Path, count: int) -> Rows:
     runs = [job.load_run() for job in Store(folder).all()]
     same = sum(np.array_equal(run.draws, raingate.fit(record, run.settings).draws) for run in runs)
     return [
-        (f"Finished runs lost in {count} kills", harmed),
+        (f"Finished runs lost in {count} kills", f"{harmed} of {len(finished) + harmed}"),
         ("Runs equal to an unbroken fit", f"{same} of {len(runs)}"),
     ]
 

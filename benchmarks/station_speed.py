@@ -110,7 +110,7 @@ def fit_rows() -> Iterator[list[object]]:
             peers.test_from[task],
         )
         options = {"target": "target", "likelihood": likelihood, "test_from": test_from}
-        raingate.fit(record, **options, restarts=2, hidden_units=1, calibrate=False)  # loads the kernels
+        raingate.fit(record, **options, restarts=2, hidden_units=1)  # loads the kernels and SciPy's optimiser
         if not number:
             torch_ensemble(record.frame[:60], str(record.frame.index[50]), likelihood, decay)
         run = raingate.fit(record, **options)

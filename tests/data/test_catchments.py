@@ -228,3 +228,18 @@ def test_demos(name):
         assert record.frame[target].notna().all()
     else:
         assert np.isfinite(catchment_forcing(record).pet).all() and checks(record) == []
+
+
+@pytest.mark.parametrize(
+    ("stems", "name"),
+    [
+        (("rain", "pet", "flow"), "rain + pet + flow"),
+        (("Mill_Creek_rain", "pet mill creek", "MILL-CREEK-flow"), "Mill Creek"),
+    ],
+)
+def test_joined_files_are_not_named_after_one_of_them(river, tmp_path, stems, name):
+    paths = [tmp_path / f"{stem}.csv" for stem in stems]
+    for path, column in zip(paths, ("precip_mm", "pet_mm", "flow_mm"), strict=True):
+        river[[column]].to_csv(path)
+    assert raingate.read(paths).name == name
+    assert raingate.read(paths[0]).name == stems[0]

@@ -49,6 +49,14 @@ def _check_alike(tables: list[Table]) -> None:
         raise InputError("A file with a 360-day calendar cannot be joined to one with real dates.")
 
 
+def joint_name(tables: list[Table]) -> str:
+    """The words that all the files' names share, such as a river's, or else the first few names."""
+    stems = list(dict.fromkeys(table.stem for table in tables))
+    first, *others = (re.findall(r"[^\W_]+", stem) for stem in stems)
+    shared = [word for word in first if others and all(word.lower() in map(str.lower, words) for words in others)]
+    return " ".join(shared) or " + ".join(stems[:3])
+
+
 def join(tables: list[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]

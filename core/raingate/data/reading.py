@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from raingate.data.joining import add_attributes, is_attributes, join
+from raingate.data.joining import add_attributes, is_attributes, join, joint_name
 from raingate.data.limits import check_shape
 from raingate.data.options import ROLES, WATER, ReadOptions
 from raingate.data.questions import Question
@@ -176,7 +176,7 @@ def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions
     latitude = table.latitude if options.latitude is None else options.latitude
     notes = tuple(dict.fromkeys(table.notes))
     return apply_remedies(
-        Record(table.frame, columns, table.stem, table.area, latitude, calendar, notes=notes), options
+        Record(table.frame, columns, joint_name(tables), table.area, latitude, calendar, notes=notes), options
     )
 
 

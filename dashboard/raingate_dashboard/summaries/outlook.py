@@ -25,7 +25,7 @@ def _amount(run: Run, value: float) -> str:
     amount = f"{text.number(value)} {run.prediction.unit}".strip()
     if discharge := usual_discharge(run):
         unit, factor = run.prediction.in_unit(discharge)
-        return f"{amount} · {text.number(value * factor)} {unit}"
+        return f"{amount} · {text.number(value * factor)}\u00a0{unit}"
     return amount
 
 
