@@ -160,3 +160,12 @@ def test_inspect(cli, river, tmp_path):
     printed = cli("inspect", path, "--unit", "Q=m3/s", "--area", 8.64).stdout
     assert "[bold]<b>x" in printed and "runoff ratio" in printed and "--area" in printed
     assert "Cannot read" in cli("inspect", tmp_path / "absent.csv").stderr
+
+
+@pytest.mark.parametrize("start", ["1850-01-01", "1899-12-25", "1900-01-01", "1900-03-01"])
+def test_an_excel_export_keeps_early_dates(tmp_path, start):
+    frame = pd.DataFrame({"precip_mm": np.arange(100.0)}, pd.date_range(start, periods=100, name="date"))
+    write_table(frame, tmp_path / "rain.xlsx")
+    written = pd.read_excel(tmp_path / "rain.xlsx", engine="calamine")
+    assert list(pd.to_datetime(written["date"])) == list(frame.index)
+    assert list(raingate.read(tmp_path / "rain.xlsx").frame.index) == list(frame.index)

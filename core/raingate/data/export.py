@@ -9,6 +9,7 @@ from raingate.errors import InputError
 from raingate.writing import write_atomically
 
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
+_FIRST_EXCEL_DATE = pd.Timestamp("1900-03-01")  # Excel has no dates before 1900, and takes that year for a leap year
 
 
 def _inert(value: object) -> object:
@@ -22,6 +23,9 @@ def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
     if suffix.lower().lstrip(".") == "xlsx":
         if len(frame) > EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
             raise InputError("This table is too large for an Excel sheet. Save it as .csv.")
+        for position, kind in enumerate(frame.dtypes):
+            if kind.kind == "M" and (dates := frame.iloc[:, position]).min() < _FIRST_EXCEL_DATE:
+                frame.isetitem(position, dates.astype(str))
         buffer = io.BytesIO()
         as_text = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
         frame.to_excel(buffer, index=False, engine="xlsxwriter", engine_kwargs=as_text)
