@@ -62,7 +62,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         for river in RIVERS:
             eleven_years(river).frame.to_csv(Path(temporary, f"{river}.csv"))
-        print_table("A batch on one worker and on two", HEADERS, rows(Path(temporary), int([*sys.argv, 4][1])))
+        print_table("A batch on one worker and on two", HEADERS, rows(Path(temporary), int([*sys.argv, 8][1])))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Seconds and peak memory of every feature, through Python, the command line and the dashboard, by record length.
 
-The records are invented, so this needs no data. About ten minutes; name lengths in years to run fewer.
+The records are invented, so this needs no data. About five minutes; name lengths in years to run fewer.
 A figure is one timing with the kernels already compiled, and the memory is the whole process's at its peak.
 """
 
