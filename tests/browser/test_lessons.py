@@ -29,9 +29,9 @@ def tile(page, label):
 def test_stores_follow_the_sliders_and_the_link_restores_them(page, visit):
     press(page, "Take a lesson")
     press(page, "1. Fill the stores")
-    before = tile(page, "Flow in the year").inner_text()
+    expect(tile(page, "Flow in the year")).to_have_text(re.compile(r"27\d mm"))
     page.get_by_role("slider").nth(2).press("End")
-    expect(tile(page, "Flow in the year")).not_to_have_text(before)
+    expect(tile(page, "Flow in the year")).to_have_text(re.compile(r"26\d mm"))
     page.get_by_text("Show an answer").click()
     expect(page.get_by_text("water held in the soil can evaporate")).to_be_visible()
     box = page.get_by_label("Link to this lesson")

@@ -38,8 +38,11 @@ def test_capacities_set_the_volume_and_the_other_sliders_only_the_timing(workspa
     def scores(**changes):
         return mean_scores(stores.simulate(forcing, start | changes)["flow"], forcing.flow[365:])
 
-    assert scores()["volume_bias"] < -0.3 and scores()["nse"] < 0.3
-    assert scores(c1=5, c2=50, c3=200)["volume_bias"] > scores()["volume_bias"] + 0.2
+    assert scores()["volume_bias"] < -0.1 and scores()["nse"] < 0.3
+    assert scores(c1=5, c2=10, c3=50)["volume_bias"] > scores()["volume_bias"] + 0.2
+    for name in ("c1", "c2", "c3"):
+        assert scores(**{name: start[name] - 10})["volume_bias"] > scores()["volume_bias"] + 0.003
+    assert scores(c3=1000)["volume_bias"] == pytest.approx(scores(c3=150)["volume_bias"], abs=0.003)
     for change in ({"bfi": 0.9}, {"k_base": 0.9}, {"k_surf": 0.8}):
         assert scores(**change)["volume_bias"] == pytest.approx(scores()["volume_bias"], abs=0.04)
     tuned = scores(c1=5, c2=200, c3=250, a1=0.3, bfi=0.95, k_base=0.92, k_surf=0.5)
@@ -49,11 +52,12 @@ def test_capacities_set_the_volume_and_the_other_sliders_only_the_timing(workspa
 def test_the_stores_on_show_add_up_to_the_plain_model_s(workspace):
     values = stores.Stores(workspace, {}).values
     forcing = stores.Stores.prepare(values)
-    found, totals = stores.simulate(forcing, values), np.zeros((3, len(forcing.pet)))
-    awbm.simulate([values[p.name] for p in awbm.awbm(3).parameters], forcing.precip, forcing.pet, *totals)
+    rain, pet = (np.append(np.tile(x[:365], 20), x[365:]) for x in (forcing.precip, forcing.pet))
+    found, totals = stores.simulate(forcing, values), np.zeros((3, len(pet)))
+    awbm.simulate([values[p.name] for p in awbm.awbm(3).parameters], rain, pet, *totals)
     shares = values["a1"], values["a2"], 1 - values["a1"] - values["a2"]
     soil = sum(share * found[f"soil{k}"] for k, share in enumerate(shares))
-    np.testing.assert_allclose([found["flow"], soil, found["slow"] + found["quick"]], totals[:, 365:], atol=1e-9)
+    np.testing.assert_allclose([found["flow"], soil, found["slow"] + found["quick"]], totals[:, -365:], atol=1e-9)
     drained = sum(found[store] * (1 / values[k] - 1) for store, k in (("slow", "k_base"), ("quick", "k_surf")))
     np.testing.assert_allclose(drained, found["flow"], atol=1e-9)
 

@@ -18,11 +18,12 @@ from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.layout import Text, card, stack
 
 GOAL = 0.7
-_SHOWN = slice(365, None)  # the first year only fills the stores
+_SHOWN = slice(-365, None)
+_WARM_UPS = 5  # the year before is repeated until even the deepest store has filled
 _SLIDERS = {
     "c1": ("c₁, smallest capacity (mm)", 40, 1, 100, 1),
-    "c2": ("c₂, middle capacity (mm)", 300, 10, 400, 5),
-    "c3": ("c₃, largest capacity (mm)", 600, 50, 1000, 10),
+    "c2": ("c₂, middle capacity (mm)", 60, 10, 400, 5),
+    "c3": ("c₃, largest capacity (mm)", 80, 50, 1000, 10),
     "a1": ("a₁, share under store 1", 0.13, 0, 0.4, 0.01),
     "a2": ("a₂, share under store 2", 0.43, 0, 0.6, 0.01),
     "bfi": ("BFI, share that goes slowly", 0.5, 0, 1, 0.01),
@@ -38,9 +39,10 @@ def simulate(forcing: Forcing, values: Values) -> dict[str, Array]:
     expert, program = EXPERTS["awbm"], Program()
     variants = [{}, {"a1": 1, "a2": 0}, {"a1": 0, "a2": 1}, {"a1": 0, "a2": 0}, {"k_surf": 0}]
     rows = np.array([[(values | change)[p.name] for p in expert.parameters] for change in variants], np.float64)
-    flow, soil, routing = series = varied_stack(3, len(forcing.precip))
+    rain, pet = (np.concatenate([*[x[:365]] * _WARM_UPS, x[_SHOWN]]) for x in (forcing.precip, forcing.pet))
+    flow, soil, routing = series = varied_stack(3, len(rain))
     parameters = program.parameters(range(rows.shape[1]), expert.constants)
-    program.add(expert.stage, parameters, broadcast(forcing.precip), common(forcing.pet), *series)
+    program.add(expert.stage, parameters, broadcast(rain), common(pet), *series)
     program.run(rows)
     found = {"flow": flow[:, 0], "slow": routing[:, 4], "quick": routing[:, 0] - routing[:, 4]}
     found |= {f"soil{k}": soil[:, 1 + k] for k in range(3)}
@@ -72,9 +74,10 @@ class Stores(Lesson):
     question = "Which sliders change how much water leaves in the year, and which only change when it leaves?"
     answer = (
         "The capacities and their shares set the amount: water held in the soil can evaporate, so larger stores give "
-        "less flow. BFI and the two daily shares only delay the spill, so they reshape the hydrograph and leave the "
-        "volume almost as it was. Several quite different settings fit about equally well, which is why Raingate "
-        "reports a distribution of parameters and not one best set."
+        "less flow. Above about 150 mm a store never runs dry here, and more capacity changes nothing. BFI and the two "
+        "daily shares only delay the spill, so they reshape the hydrograph and leave the volume almost as it was. "
+        "Several quite different settings fit about equally well, which is why Raingate reports a distribution of "
+        "parameters and not one best set."
     )
 
     def make_controls(self) -> dict[str, Any]:
