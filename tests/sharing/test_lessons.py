@@ -38,7 +38,7 @@ def test_capacities_set_the_volume_and_the_other_sliders_only_the_timing(workspa
     def scores(**changes):
         return mean_scores(stores.simulate(forcing, start | changes)["flow"], forcing.flow[365:])
 
-    assert scores()["volume_bias"] < -0.1 and scores()["nse"] < 0.3
+    assert scores()["volume_bias"] == pytest.approx(-0.13, abs=0.005) and scores()["nse"] < 0.3
     assert scores(c1=5, c2=10, c3=50)["volume_bias"] > scores()["volume_bias"] + 0.2
     for name in ("c1", "c2", "c3"):
         assert scores(**{name: start[name] - 10})["volume_bias"] > scores()["volume_bias"] + 0.003
