@@ -6,7 +6,7 @@ Names load on first use, so that ``import raingate`` and ``raingate --help`` sta
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 _HOMES = {
     "InputError": "errors",

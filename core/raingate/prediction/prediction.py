@@ -16,6 +16,7 @@ from raingate.likelihoods.mixture import Mixture
 from raingate.numerics.arrays import Array
 from raingate.prediction.persistence import Memory, Persistence, estimate
 from raingate.prediction.scores import covered, crps, mean_scores, pit_range
+from raingate.prediction.seed_error import SeedError, of_independent_members
 from raingate.prediction.timeline import Timeline
 from raingate.runs.periods import FITTING, WARM_UP, row_at, row_label
 
@@ -40,6 +41,7 @@ class Prediction:
     area: float | None = None  # of that catchment, in km²
     centres: Callable[[], Array] | None = None  # (draws, T) of the error-free simulation; by default, members' means
     split_ties: bool = False  # in coverage, count only the share of a dry day that lies inside the interval
+    seed_error: SeedError = of_independent_members
 
     def __len__(self) -> int:
         return len(self.index)

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ from raingate.runs.settings import KINDS, Settings, part
 if TYPE_CHECKING:
     from raingate.runs.run import Run
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 2**31  # unpacked
 
 
@@ -58,13 +59,6 @@ def _is_numbers(array: xr.DataArray) -> bool:
     return array.dtype.kind in "fiu" and array.ndim > 0 and array.size > 0
 
 
-def _to_format_2(groups: dict[str, xr.Dataset]) -> None:
-    """Two-stage errors gained a coefficient for floods. At zero, a run predicts as it did."""
-    if "sampler" in groups and (about := json.loads(groups["sampler"].attrs["about"]))["refinement"]:
-        about["refinement"]["flood"] = 0.0
-        groups["sampler"].attrs["about"] = json.dumps(about)
-
-
 @contextmanager
 def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, dict[str, xr.Dataset]]]:
     """What `encode` was given. Any fault in the file, found here or in the block, becomes one message."""
@@ -78,9 +72,9 @@ def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, 
             if about.get("content") != content or about.get("kind") not in KINDS or tree.nbytes > MAX_BYTES:
                 raise InputError(f"{path.name} is not a Raingate {content} file.")
             groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
-        if about["raingate_format"] < 2:
-            _to_format_2(groups)
-        settings = part(about["kind"], "settings").from_dict(json.loads(about["settings"]))
+        stored = json.loads(about["settings"])
+        import_module(f"raingate.{about['kind']}.migration").migrate(about["raingate_format"], stored, groups)
+        settings = part(about["kind"], "settings").from_dict(stored)
         yield Record.from_dataset(groups.pop("record")), settings, float(about["seconds"]), groups
     except InputError:
         raise
