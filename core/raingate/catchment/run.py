@@ -66,6 +66,9 @@ class CatchmentRun(Run):
     def methods(self) -> list[str]:
         return wording.methods(self)
 
+    def departures(self) -> list[str]:
+        return wording.departures(self)
+
     @cached_property
     def posterior(self) -> pd.DataFrame:
         """A row for each draw, and a column for each fitted parameter."""
@@ -85,6 +88,12 @@ class CatchmentRun(Run):
         table = table.assign(prior=[str(u.prior) for u in free], meaning=[u.parameter.meaning for u in free])
         truth = true_parameters(self.model)
         return (table.assign(truth=pd.Series(truth)) if truth else table).rename_axis("parameter")
+
+    def fixed_parameters(self) -> pd.DataFrame:
+        """A row for each parameter that was not fitted, with its ``unit``, ``value`` and ``meaning``."""
+        fixed = [unknown for unknown in self.model.unknowns if unknown.prior.fixed]
+        rows = [(u.name, u.parameter.unit, u.prior.a, u.parameter.meaning) for u in fixed]
+        return pd.DataFrame(rows, columns=["parameter", "unit", "value", "meaning"]).set_index("parameter")
 
     def notices(self) -> list[str]:
         """A sentence for each parameter that piles up at a bound."""
@@ -138,6 +147,8 @@ class CatchmentRun(Run):
             "evaluations": self.sampling.evaluations,
             "second_stage": self.ensemble.refinement,
             "notices": self.notices(),
+            "departures": self.departures(),
+            "fixed": self.fixed_parameters()["value"].to_dict(),
             "parameters": self.parameters().drop(columns="meaning").to_dict("index"),
         }
 

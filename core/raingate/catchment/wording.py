@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from raingate.catchment.predictors import describe
+from raingate.experts.parameters import Prior
 from raingate.runs.periods import row_label
 from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, rhat_text
 
@@ -29,6 +30,18 @@ def verdict(run: "CatchmentRun") -> str:
     return f"Did not converge. {when}: {reasons}. Do not rely on the error bars. Run for longer, or simplify the model."
 
 
+def departures(run: "CatchmentRun") -> list[str]:
+    """Only what the user chose, so that a stored run says the same whatever the defaults have become."""
+    chosen = set(run.settings.priors)
+    if run.settings.rain_error not in ("none", "infer"):
+        chosen.add("rain.spread")
+    return [
+        f"{unknown.name} fixed at {unknown.prior}" if unknown.prior.fixed else f"{unknown.name} ~ {unknown.prior}"
+        for unknown in run.model.unknowns
+        if chosen & {unknown.name, unknown.parameter.name} and unknown.prior != Prior.parse(unknown.parameter.prior)
+    ]
+
+
 def methods(run: "CatchmentRun") -> list[str]:
     model, settings, index = run.model, run.settings, run.model.forcing.index
     sentences = [f"Runoff model: {' and '.join(expert.title for expert in model.experts)}."]
@@ -50,6 +63,8 @@ def methods(run: "CatchmentRun") -> list[str]:
     )
     if model.has_rain_error:
         sentences.append("Each storm's rain carries a random multiplier.")
+    if changed := departures(run):
+        sentences.append(f"Changed from the default priors: {'; '.join(changed)}.")
     first, last = row_label(index, model.periods.fit_start), row_label(index, model.periods.test_start - 1)
     held_out = (
         "Nothing was held out." if settings.test_from == "none" else f"Days from {settings.test_from} were held out."

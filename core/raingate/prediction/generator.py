@@ -105,10 +105,11 @@ def _generate(state: Array, recursion: Array, table: Array, values: Array) -> No
 
 
 class SeriesGenerator:
-    """Series number i depends on the seed and on i alone. Tables are built on first use and kept if small."""
+    """Series number i depends only on the seed, the stream and i. Tables are built on first use and kept if small."""
 
     def __init__(self, prediction: "Prediction") -> None:
         self.prediction = prediction
+        self._stream = prediction.persistence.stream if prediction.persistence else 0
         self._tables: dict[int, Array] = {}
 
     @property
@@ -126,13 +127,13 @@ class SeriesGenerator:
 
     def members_of(self, series: Array, seed: int) -> Array:
         """Every run of consecutive series holds the members in nearly their exact proportions."""
-        places = (np.random.default_rng(seed).random() + series * _GOLDEN) % 1
+        places = (np.random.default_rng([seed, self._stream]).random() + series * _GOLDEN) % 1
         return np.searchsorted(np.cumsum(self.prediction.distribution.weights)[:-1], places, side="right")
 
     def scores(self, series: Array, seed: int, purpose: int, persistent: bool = True) -> Array:
         """The normal scores alone, shaped (T, len(series)), for at most `WIDTH` series."""
         scores = np.empty((len(self.prediction), len(series)), f32)
-        fill_scores(streams(seed, purpose, series), self._recursions[persistent], scores)
+        fill_scores(streams(seed, purpose, series, self._stream), self._recursions[persistent], scores)
         return scores
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool = True) -> None:
@@ -149,7 +150,7 @@ class SeriesGenerator:
                 if not hasattr(reused, "space"):  # fresh memory would cost more than filling it does
                     reused.space = np.empty(len(table) * width, f32)
                 values = reused.space[: len(table) * math.ceil(len(block) / 32) * 32].reshape(len(table), -1)
-                _generate(streams(seed, 0, block), recursion, table, values)
+                _generate(streams(seed, 0, block, self._stream), recursion, table, values)
                 consume(block, values)
 
             parallel_map(run_block, (own[first : first + width] for first in range(0, len(own), width)))

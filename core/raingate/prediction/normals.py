@@ -1,9 +1,10 @@
 """Normal scores for many series at once, in single precision and in loops that the compiler vectorises.
 
-Each series has its own xoshiro128++ stream, keyed by the seed and its number. So a series is the same
-however the work is split, and two scenarios with one seed share their random numbers.
+Each series has its own xoshiro128++ stream, keyed by the seed, what is predicted and its number. So a series is
+the same however the work is split, and a run's scenarios share their random numbers while other variables do not.
 """
 
+import hashlib
 import math
 from functools import lru_cache
 
@@ -24,16 +25,22 @@ _SINE = tuple(f32((-1) ** k / math.factorial(2 * k + 1)) for k in range(3, -1, -
 _COSINE = tuple(f32((-1) ** k / math.factorial(2 * k)) for k in range(4, -1, -1))
 
 
+def stream_of(name: str, observed: Array) -> int:
+    """A number that tells one measured variable from another, from its name and the values that were fitted."""
+    digest = hashlib.sha256(name.encode() + (observed + 0.0).astype("<f8").tobytes()).digest()
+    return int.from_bytes(digest[:8], "little")
+
+
 @lru_cache(maxsize=16)
-def _key(seed: int, purpose: int) -> Array:
-    return np.random.SeedSequence([seed, purpose]).generate_state(1, np.uint64)
+def _key(seed: int, purpose: int, stream: int) -> Array:
+    return np.random.SeedSequence([seed, purpose, stream]).generate_state(1, np.uint64)
 
 
-def streams(seed: int, purpose: int, series: Array) -> Array:
-    """The starting state of each numbered series, by SplitMix64. Purposes are independent."""
+def streams(seed: int, purpose: int, series: Array, stream: int = 0) -> Array:
+    """The starting state of each numbered series, by SplitMix64. Purposes and streams are independent."""
     counts = np.zeros((2, WIDTH), np.uint64)
     counts[:, : len(series)] = 2 * series + np.arange(2)[:, None]
-    bits = _key(seed, purpose) + counts * np.uint64(0x9E3779B97F4A7C15)
+    bits = _key(seed, purpose, stream) + counts * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
     return np.concatenate([bits, bits >> np.uint64(32), bits]).astype(u32).ravel()

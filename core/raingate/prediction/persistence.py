@@ -31,10 +31,14 @@ class Memory(NamedTuple):
 
 
 class Persistence:
-    """Its memories are found on first use, so that a fit which draws no series never pays for them."""
+    """Its memories are found on first use, so that a fit which draws no series never pays for them.
 
-    def __init__(self, find: Callable[[], tuple[Memory, ...]]) -> None:
+    ``stream`` says whose errors these are. At one seed, predictions share random numbers only if they share it.
+    """
+
+    def __init__(self, find: Callable[[], tuple[Memory, ...]], stream: int = 0) -> None:
         self._find = find
+        self.stream = stream
 
     @classmethod
     def known(cls, *memories: tuple[float, float]) -> Self:

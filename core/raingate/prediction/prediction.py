@@ -14,6 +14,7 @@ from raingate.errors import InputError
 from raingate.likelihoods.distribution import Distribution
 from raingate.likelihoods.mixture import Mixture
 from raingate.numerics.arrays import Array
+from raingate.prediction.normals import stream_of
 from raingate.prediction.persistence import Memory, Persistence, estimate
 from raingate.prediction.scores import covered, crps, mean_scores, pit_range
 from raingate.prediction.seed_error import SeedError, of_independent_members
@@ -145,13 +146,14 @@ class Prediction:
         return scores, self.distribution.score(np.zeros(len(self)))
 
     def with_persistence(self) -> Self:
-        """A copy whose persistence comes from its own fitting rows, estimated when first needed."""
+        """A copy whose persistence, estimated when first needed, and random stream come from its fitting rows."""
 
         def find() -> tuple[Memory, ...]:
             rows = self.during(FITTING).scored()
             return estimate(*rows.normal_scores(), Timeline.of(rows.index)) if len(rows) else ()
 
-        return replace(self, persistence=Persistence(find))
+        fitted = self.observed[(self.period == FITTING) & np.isfinite(self.observed)]
+        return replace(self, persistence=Persistence(find, stream_of(self.name, fitted)))
 
     def draws(self, count: int, seed: int = 0) -> Array:
         """Coherent series, shaped (count, T). Each keeps one member throughout, and the persistence."""

@@ -36,6 +36,10 @@ class Run(ABC):
     def methods(self) -> list[str]:
         """The model and how it was fitted, as sentences for a report."""
 
+    def departures(self) -> list[str]:
+        """Each parameter that was fixed or given another prior, such as "x1 fixed at 300" or "x4 ~ uniform(1, 3)"."""
+        return []
+
     @abstractmethod
     def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
         """The predictive distribution on every row of the run's own record, or of a new one."""

@@ -1,5 +1,7 @@
 """A catchment run's priors and posteriors."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -24,4 +26,14 @@ def parameter_table(run: CatchmentRun) -> str:
     shown = pd.DataFrame(
         {name: np.asarray(values, object if isinstance(values, list) else None) for name, values in columns.items()}
     )
-    return Markup().join(text.notice(notice, "warning") for notice in run.notices()) + text.table(shown)
+    warnings = [text.notice(notice, "warning") for notice in run.notices()]
+    return Markup().join([*warnings, text.table(shown), *_not_fitted(run)])
+
+
+def _not_fitted(run: CatchmentRun) -> Iterator[str]:
+    fixed = run.fixed_parameters()
+    if len(fixed):
+        values = [f"{row.value:.12g} {row.unit}".strip() for row in fixed.itertuples()]
+        yield text.table(pd.DataFrame({"Fixed": fixed.index, "Meaning": fixed["meaning"].to_numpy(), "Value": values}))
+    if changed := run.departures():
+        yield text.note(f"Changed from the default priors: {'; '.join(changed)}.")
