@@ -1,110 +1,242 @@
-"""Runs on the same data, side by side: evidence, held-out scores, model averaging and stacking."""
+"""Runs on the same data, side by side: cross-validation, stacking, held-out scores and, where it is valid, evidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from raingate.catchment.cross_validation import cross_validated_density
+from raingate.catchment.evidence import UNCONVERGED, valid_evidence, why_no_evidence
 from raingate.catchment.run import CatchmentRun
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction, combine
 from raingate.prediction.stacking import stacking_weights
-from raingate.runs.periods import HELD_OUT
+from raingate.runs.periods import FITTING, HELD_OUT
+from raingate.runs.ranking import Ranking, rank
 from raingate.runs.run import Run
+from raingate.runs.trust import Trust, trust
+from raingate.station.run import StationRun
 
 _NEGLIGIBLE = 1e-3  # a model with less weight is left out of a combined prediction
-
-
-def _evidence_at(run: CatchmentRun, weight: float) -> tuple[float, float]:
-    """The log evidence and its standard error, had the likelihood been raised to another power.
-
-    Near a mode, the log likelihood falls short of its peak by a gamma variable, whose shape and peak the draws give.
-    """
-    own, draws = run.sampling.weight, run.log_likelihood
-
-    def change(values: Array) -> float:
-        variance = values.var()
-        return (weight - own) * (values.mean() + own * variance) - own**2 * variance * np.log(weight / own)
-
-    noise = np.std([change(chain) for chain in draws], ddof=1) / np.sqrt(len(draws))
-    return run.evidence.log_evidence + change(draws), float(np.hypot(run.evidence.standard_error, noise))
+_NLPD_BETWEEN_SEEDS = 0.01
+_CRPS_BETWEEN_SEEDS = 0.005  # as a share of the CRPS
+_CLEAR_PROBABILITY = 0.95
+_MOST_NAMED = 4  # tied runs in one sentence
+_NO_STATION_EVIDENCE = "Station networks have no evidence."
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """No weight here has seen the held-out period."""
+    """Runs by name. No ranking or weight has seen the held-out period, except `held_out` itself."""
 
     runs: dict[str, Run]
 
     @cached_property
-    def likelihood_weight(self) -> float | None:
-        """The one power at which evidence is compared: the largest of the runs' own. Stations have no evidence."""
-        return max((run.sampling.weight for run in self.runs.values() if isinstance(run, CatchmentRun)), default=None)
+    def densities(self) -> Array:
+        """(runs, rows of the fitting period) log densities, each from a fit that left the row out."""
+        return np.array([_unseen_density(run) for run in self.runs.values()])
+
+    @cached_property
+    def cross_validation(self) -> Ranking:
+        """The runs by their cross-validated NLPD. This is the ranking to choose a model by."""
+        return self._rank(-self.densities, _NLPD_BETWEEN_SEEDS)
+
+    @cached_property
+    def held_out(self) -> dict[str, Ranking]:
+        """The runs by their held-out ``crps`` and ``nlpd``. Empty if no held-out row is scored by them all."""
+        predictions = [run.prediction.during(HELD_OUT) for run in self.runs.values()]
+        if not all(run.test_scores for run in self.runs.values()):
+            return {}
+        nlpd = -np.array([prediction.log_density() for prediction in predictions])
+        shared = np.flatnonzero(~np.isnan(nlpd).any(axis=0))
+        if not len(shared):
+            return {}
+        crps = np.array([prediction.take(shared).crps() for prediction in predictions])
+        return {
+            "crps": self._rank(crps, _CRPS_BETWEEN_SEEDS * crps.mean(axis=1).min()),
+            "nlpd": self._rank(nlpd, _NLPD_BETWEEN_SEEDS),
+        }
+
+    @cached_property
+    def trust(self) -> dict[str, Trust]:
+        """Each run's own checks. The best of several runs may still be a poor one."""
+        return {name: trust(run) for name, run in self.runs.items()}
+
+    @cached_property
+    def probabilities(self) -> Array | None:
+        """Posterior model probabilities (runs,) from equal prior odds, or None. An unconverged run's is NaN.
+
+        There are none if a kind of model has no evidence: those of the rest would hide what may be the best one.
+        """
+        lacking = [reason for reason in map(_why_no_evidence, self.runs.values()) if reason]
+        if set(lacking) - {UNCONVERGED} or len(self.runs) - len(lacking) < min(2, len(self.runs)):
+            return None
+        log_evidence = np.array([_evidence_columns(run)["log_evidence"] for run in self.runs.values()])
+        known = ~np.isnan(log_evidence)
+        probabilities = np.full(len(self.runs), np.nan)
+        probabilities[known] = softmax(log_evidence[known])
+        return probabilities
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row a run. ``weight`` is the posterior model probability, from equal prior odds."""
-        rows = []
-        for name, run in self.runs.items():
-            evidence, error, check = np.nan, np.nan, np.nan
-            if isinstance(run, CatchmentRun) and self.likelihood_weight:
-                evidence, error = _evidence_at(run, self.likelihood_weight)
-                check = run.evidence.by_importance + evidence - run.evidence.log_evidence
-            row = {"run": name, "model": run.title, "converged": run.converged, "log_evidence": evidence}
-            rows.append(row | {"log_evidence_se": error, "log_evidence_check": check} | (run.test_scores or {}))
-        table = pd.DataFrame(rows)
-        fitting = np.array([run.stacking_density() for run in self.runs.values()])
-        table.insert(6, "weight", softmax(table["log_evidence"].to_numpy()))
-        table.insert(7, "stacking_weight", stacking_weights(fitting))
+        """A row for each run, in the order given.
+
+        ``cv_nlpd`` is the cross-validated score and ``stacking_weight`` the share in `stacked`. ``weight`` is the
+        model's probability, and ``no_evidence`` says why ``log_evidence`` is NaN. The other scores are of the held-out
+        period. ``cv_nlpd``, ``crps`` and ``nlpd`` each have a ``_gap``, a ``_gap_se`` and ``_tied``, as in `Ranking`.
+        """
+        table = pd.DataFrame([self._row(name, run) for name, run in self.runs.items()])
+        table["weight"] = np.nan if self.probabilities is None else self.probabilities
+        table["cv_nlpd"] = self.cross_validation.table["score"].to_numpy()
+        table["stacking_weight"] = stacking_weights(self.densities)
+        for score, ranking in ({"cv_nlpd": self.cross_validation} | self.held_out).items():
+            for column in ("gap", "gap_se", "tied"):
+                table[f"{score}_{column}"] = ranking.table[column].to_numpy()
         return table
 
-    def averaged(self) -> Prediction:
-        """Bayesian model averaging."""
-        if self.likelihood_weight is None:
-            raise InputError("Station runs have no marginal likelihood to average by. Use stacking.")
-        return self._combined("weight")
-
     def stacked(self) -> Prediction:
-        return self._combined("stacking_weight")
+        """The recommended combination: the blend of runs with the best cross-validated log score."""
+        return self._combined(self.table["stacking_weight"].to_numpy())
+
+    def averaged(self) -> Prediction:
+        """Bayesian model averaging, which needs the runs to have valid evidence."""
+        if self.probabilities is None:
+            raise InputError(" ".join(["These runs cannot be averaged, so use stacking.", *self._evidence_reasons()]))
+        return self._combined(self.probabilities)
 
     def combined_scores(self) -> dict[str, dict[str, float]]:
-        """Held-out scores of the averaged and the stacked prediction, and of any baselines."""
-        first = next(iter(self.runs.values()))
-        if not first.test_scores:
+        """Held-out scores of the stacked prediction, of the averaged one if there is one, and of any baselines."""
+        if not self.held_out:
             return {}
-        ways = ({"Model averaging": self.averaged} if self.likelihood_weight else {}) | {"Stacking": self.stacked}
-        return {name: way().during(HELD_OUT).scores() for name, way in ways.items()} | first.baseline_scores
+        ways = {"Stacking": self.stacked} | ({} if self.probabilities is None else {"Model averaging": self.averaged})
+        baselines = next(iter(self.runs.values())).baseline_scores
+        return {name: way().during(HELD_OUT).scores() for name, way in ways.items()} | baselines
+
+    def findings(self) -> list[str]:
+        """What the comparison shows, in sentences. No run is called best unless it is clearly ahead of all others."""
+        if len(self.runs) < 2:
+            return []
+        found = [_finding("In cross-validation", self.cross_validation)] if self._densities_compare else []
+        if self.held_out:
+            found.append(_finding("By held-out CRPS", self.held_out["crps"]))
+        if self.probabilities is not None and np.nanmax(self.probabilities) >= _CLEAR_PROBABILITY:
+            name = list(self.runs)[np.nanargmax(self.probabilities)]
+            found.append(f"The evidence favours {name}, with a probability of {np.nanmax(self.probabilities):.0%}.")
+        return found
+
+    def cautions(self) -> list[str]:
+        """What the checks found wrong with each run that leads a ranking."""
+        rankings = [self.cross_validation, *([self.held_out["crps"]] if self.held_out else [])]
+        leaders = {ranking.tied[0]: self.trust[ranking.tied[0]] for ranking in rankings}
+        return [
+            " ".join([f"{name}: {found.headline}", *found.reasons])
+            for name, found in leaders.items()
+            if found.level != "success"
+        ]
 
     def notes(self) -> list[str]:
+        """How to read the table, and why parts of it are empty."""
         notes = [
             f"{name} did not converge, so its figures are unreliable."
             for name, run in self.runs.items()
             if not run.converged
         ]
-        if self.likelihood_weight and self.likelihood_weight < 1:
+        notes += [
+            f"{name} left no rows out, so its cross-validated score is an estimate that charges for each weight."
+            for name, run in self.runs.items()
+            if isinstance(run, StationRun) and run.settings.uncertainty != "ensemble"
+        ]
+        if len({np.isnan(density).tobytes() for density in self.densities}) > 1:
             notes.append(
-                f"Errors persist, so for every model's evidence a day counts as {self.likelihood_weight:g} of one."
+                "The runs predict different rows, so gaps and weights use only those that all of them predict."
             )
-        catchments = [run for run in self.runs.values() if isinstance(run, CatchmentRun)]
-        if 0 < sum(run.model.correlated for run in catchments) < len(catchments):
+        if not self._densities_compare:
             notes.append(
-                "AR(1) evidence rewards explaining how errors persist. No held-out score uses yesterday's flow."
+                "Some runs give a zero a probability and others a density, so their NLPD and stacking weights "
+                "are not comparable. Judge them by CRPS."
             )
+        notes += self._evidence_reasons()
+        if self.probabilities is None:
+            return notes
+        correlated = [run.model.correlated for run in self.runs.values() if isinstance(run, CatchmentRun)]
+        if not all(correlated):
+            notes.append("Evidence that takes errors as independent is far too sure wherever they persist.")
+        if any(correlated) and not all(correlated):
+            notes.append("AR(1) evidence rewards explaining how errors persist. No score uses yesterday's flow.")
         return notes
 
-    def _combined(self, column: str) -> Prediction:
-        weights = self.table[column].to_numpy()
+    @cached_property
+    def _densities_compare(self) -> bool:
+        predictions = [run.prediction for run in self.runs.values()]
+        alike = len({bool(prediction.distribution.mass_at_zero) for prediction in predictions}) == 1
+        return alike or not (predictions[0].during(FITTING).observed == 0).any()
+
+    def _evidence_reasons(self) -> list[str]:
+        return [reason for reason in dict.fromkeys(map(_why_no_evidence, self.runs.values())) if reason]
+
+    def _rank(self, losses: Array, seed_allowance: float) -> Ranking:
+        if np.isnan(losses).any(axis=0).all():
+            raise InputError("No row of the fitting period is predicted by all these runs, so they cannot be compared.")
+        return rank(list(self.runs), losses, seed_allowance)
+
+    def _row(self, name: str, run: Run) -> dict[str, Any]:
+        about = {
+            "run": name,
+            "model": run.title,
+            "departures": " ".join(run.departures()),
+            "converged": run.converged,
+            "trust": self.trust[name].level,
+        }
+        return about | _evidence_columns(run) | (run.test_scores or {})
+
+    def _combined(self, weights: Array) -> Prediction:
         kept = np.flatnonzero(weights > _NEGLIGIBLE)
         runs = list(self.runs.values())
         return combine([runs[i].prediction for i in kept], weights[kept] / weights[kept].sum()).with_persistence()
 
 
+def gap_in_words(row: Mapping[Any, Any], score: str) -> str:
+    """For a row of `Comparison.table`, how far a score is behind the leader's: "0.012 ± 0.020, a tie", or nothing."""
+    gap = row.get(f"{score}_gap", np.nan)
+    if not gap > 0:
+        return ""
+    error = row[f"{score}_gap_se"]
+    return f"{gap:.3g} ± {error:.2g}" + (", a tie" if row[f"{score}_tied"] else "")
+
+
+def _unseen_density(run: Run) -> Array:
+    return cross_validated_density(run) if isinstance(run, CatchmentRun) else run.stacking_density()
+
+
+def _why_no_evidence(run: Run) -> str:
+    return why_no_evidence(run) if isinstance(run, CatchmentRun) else _NO_STATION_EVIDENCE
+
+
+def _evidence_columns(run: Run) -> dict[str, Any]:
+    evidence = valid_evidence(run) if isinstance(run, CatchmentRun) else None
+    return {
+        "log_evidence": evidence.log_evidence if evidence else np.nan,
+        "log_evidence_se": evidence.standard_error if evidence else np.nan,
+        "log_evidence_check": evidence.by_importance if evidence else np.nan,
+        "no_evidence": _why_no_evidence(run),
+    }
+
+
+def _finding(test: str, ranking: Ranking) -> str:
+    if ranking.winner is not None:
+        return f"{test}, {ranking.winner} predicts best."
+    tied = ranking.tied
+    names = f"{len(tied)} runs" if len(tied) > _MOST_NAMED else " and ".join(f"“{name}”" for name in tied)
+    return f"{test}, there is no clear winner: the gaps between {names} are within their error."
+
+
 def compare(runs: Sequence[Run] | Mapping[str, Run]) -> Comparison:
-    """Give a mapping to name the runs. They must share their observations and their periods."""
+    """Set runs side by side. Give a mapping to name them. They must share their observations and their periods."""
     named = dict(runs) if isinstance(runs, Mapping) else {f"Run {i}": run for i, run in enumerate(runs, 1)}
     if not named:
         raise InputError("Give at least one run to compare.")

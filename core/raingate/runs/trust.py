@@ -3,6 +3,10 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from raingate.catchment.run import CatchmentRun
+from raingate.data.checks import checks
 from raingate.prediction.diagnostics import RANGES, coverage_by_range
 from raingate.prediction.prediction import Prediction
 from raingate.risk.results import Assessment
@@ -15,6 +19,7 @@ Level = Literal["success", "warning", "error"]
 FAR_TOO_FEW, TOO_FEW, TOO_MANY, TOO_FEW_AT_THE_TOP = 0.75, 0.83, 0.96, 0.7
 HALF_BAND_TOLERANCE = 0.2  # of the 50% band's share
 FEWEST_CHECKED = 100
+IMPOSSIBLE_RUNOFF_RATIO = 2.0  # gauges that miss some rain or snow can explain a ratio a little over 1
 _FEWEST_AT_THE_TOP = 30
 _HEADLINES: dict[Level, str] = {
     "error": "Do not rely on these figures.",
@@ -40,16 +45,37 @@ class Trust(NamedTuple):
             f"The loss in the real record lies {'above' if above else 'below'} the range that the model expects, so it "
             f"may {'understate' if above else 'overstate'} this risk."
         )
-        if self.level == "success":
-            return Trust("warning", [reason, *self.reasons])
-        return Trust(self.level, [*self.reasons, reason])
+        return self.doubting([reason])
+
+    def doubting(self, reasons: list[str], grave: bool = False) -> "Trust":
+        """With more reasons for care or, if they are ``grave``, for disbelief. The weightiest reasons come first."""
+        if not reasons:
+            return self
+        if grave or self.level == "success":
+            return Trust("error" if grave else "warning", [*reasons, *self.reasons])
+        return Trust(self.level, [*self.reasons, *reasons])
 
 
 def trust(run: Run) -> Trust:
-    """Judged on the held-out period or, without one, on the fitting period."""
+    """Judged on the checks of the data, and on the held-out period or, without one, the fitting period."""
     tested = run.test_scores is not None
     prediction = run.prediction.during(HELD_OUT if tested else FITTING)
-    return judge(run.converged, tested, prediction, run.test_scores or prediction.scores())
+    found = judge(run.converged, tested, prediction, run.test_scores or prediction.scores())
+    doubts = [
+        f"A check of the data raised a doubt. {doubt.text}"
+        for doubt in checks(run.record)
+        if doubt.option != "negative"  # that one only tells of dew
+    ]
+    return found.doubting(doubts, grave=_makes_water(run))
+
+
+def _makes_water(run: Run) -> bool:
+    """Whether far more leaves the catchment than falls on it, which good scores cannot excuse."""
+    if not isinstance(run, CatchmentRun):
+        return False
+    forcing = run.model.forcing
+    gauged = np.isfinite(forcing.flow)
+    return bool(forcing.flow[gauged].sum() > IMPOSSIBLE_RUNOFF_RATIO * forcing.precip[gauged].sum())
 
 
 def judge(converged: bool, tested: bool, prediction: Prediction, scores: dict[str, float]) -> Trust:

@@ -1,4 +1,4 @@
-"""The Compare page: evidence beside held-out scores, the combined predictions, and the one-click study."""
+"""The Compare page: the ranking of runs, their combined predictions, and the one-click study."""
 
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from raingate.runs.comparison import Comparison, compare
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
 from raingate_dashboard.plots.bands import Bands
-from raingate_dashboard.summaries.comparison import headline, ranked_rows, ranking_table
+from raingate_dashboard.summaries.comparison import HOW_TO_READ, headline, ranked_rows, ranking_table
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.band_view import BandView
@@ -49,21 +49,19 @@ def _draw(workspace: Workspace, found: Found) -> Any:
     workspace.compared, ranked = list(jobs.values()), list(rows["run"][: len(jobs)])
     chosen = pmui.Select(label="Carry on with", options=ranked, value=ranked[0], size="small", width=280)
     onward = button("Open", lambda: workspace.open(jobs[chosen.value], "predictions"), end_icon="arrow_forward")
-    ways = {"Stacking": (comparison.stacked, "The blend of runs that best predicts the fitting period.")}
-    lead = "Scores are on the held-out period: CRPS and NLPD are better when lower, NSE and KGE when nearer 1."
-    if comparison.likelihood_weight:
-        ways = {"Model averaging": (comparison.averaged, "Each run counts as much as its probability.")} | ways
-        lead = f"Evidence is how well a model explains the fitting period, after paying for its complexity. {lead}"
+    ways = {"Stacking": (comparison.stacked, "The blend of runs that predicts best in cross-validation.")}
+    if comparison.probabilities is not None:
+        ways["Model averaging"] = (comparison.averaged, "Each run counts as much as its probability.")
     notes = Markup().join(map(text.note, comparison.notes()))
     ranking = card(
         "Which model to believe",
         ranking_table(rows),
         notes,
         row(chosen, onward, table_downloads("comparison", lambda: rows)),
-        lead=lead,
+        lead=HOW_TO_READ,
     )
     predictions = tabs({name: partial(_combined, name, *way) for name, way in ways.items()})
-    return stack(headline(comparison.table), ranking, predictions)
+    return stack(headline(comparison), ranking, predictions)
 
 
 class ComparePage(pn.viewable.Viewer):
@@ -72,7 +70,7 @@ class ComparePage(pn.viewable.Viewer):
         self._workspace = workspace
         self._compared: object = None
         self._status = Text()
-        self._result = Deferred(None, partial(_draw, workspace), "Scoring the runs…")
+        self._result = Deferred(None, partial(_draw, workspace), "Cross-validating the runs: a few seconds for each…")
         self._holder = stack(self._result)
         self._choice = pmui.MultiChoice(
             label="Runs", max_items=MOST_RUNS, visual_size="small", sizing_mode="stretch_width", margin=0

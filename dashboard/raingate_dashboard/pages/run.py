@@ -6,10 +6,13 @@ from functools import partial
 from typing import Any
 
 import panel as pn
+from markupsafe import Markup
 
 from raingate.errors import InputError
 from raingate.runs.engine import Snapshot
 from raingate.runs.handle import Fit
+from raingate.runs.run import Run
+from raingate.runs.trust import Trust, trust
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages import section
 from raingate_dashboard.ui import text
@@ -37,6 +40,8 @@ class RunPage(pn.viewable.Viewer):
         self._plots: Deferred[Fit] = Deferred(None, self._draw, "Loading the fit…")
         self._awaits_plots = job.checkpoint_path.is_file()
         self._controls_for: object = None
+        self._checked: Run | None = None
+        self._trust: Trust | None = None
         self.tick()
 
     def _control(self, label: str, icon: str, action: Callable[[Job], None]) -> Any:
@@ -98,6 +103,27 @@ class RunPage(pn.viewable.Viewer):
         )
         self._onward.disabled = run is None or job.active
 
+    def _check(self, run: Run) -> None:
+        """Start the run's checks, which score its predictions and so take a moment."""
+
+        def keep(found: Trust) -> None:
+            if run is self._checked:
+                self._trust = found
+
+        self._checked = run
+        self._trust = None
+        in_background(partial(trust, run), keep, self._complain)
+
+    def _verdict(self, run: Run, aside: str) -> str:
+        """Convergence alone does not make a fit good, so the notice takes its colour from all the checks."""
+        if run is not self._checked:
+            self._check(run)
+        sampling = text.paragraph(run.verdict) + text.note(aside)
+        if self._trust is None:
+            return text.notice(text.paragraph("Checking the predictions…") + sampling)
+        checks = Markup("<p><b>{}</b> {}</p>").format(self._trust.headline, " ".join(self._trust.reasons))
+        return text.notice(checks + sampling, self._trust.level)
+
     def _standing(self) -> str:
         job, about, run, snapshot = self._job, self._job.about, self._workspace.run, self._snapshot
         if about.state == "failed":
@@ -106,9 +132,7 @@ class RunPage(pn.viewable.Viewer):
             return text.notice("Stopped before there was a result to keep. You can resume it.", "warning")
         if not job.active and run:
             aside = _REUSED if about.reused else f"The fit took {text.number(run.seconds, 2)} s."
-            return text.notice(
-                text.paragraph(run.verdict) + text.note(aside), "success" if run.converged else "warning"
-            )
+            return self._verdict(run, aside)
         if about.request == "stop":
             return text.heading("Stopping", "The fit ends after its current step.") + text.progress()
         if about.state == "running" and (place := self._workspace.queue.position(job)):

@@ -26,7 +26,7 @@ from raingate_dashboard.plots.risk import ExceedanceCurve, LossCurve, LossHistog
 from raingate_dashboard.plots.series import rain_figure, time_range
 from raingate_dashboard.report.document import Document
 from raingate_dashboard.summaries.baselines import own_scorecard, score_table
-from raingate_dashboard.summaries.comparison import headline, ranked_rows, ranking_table
+from raingate_dashboard.summaries.comparison import HOW_TO_READ, headline, ranked_rows, ranking_table
 from raingate_dashboard.summaries.outlook import Outlook, outlook_figures
 from raingate_dashboard.summaries.plain import example_notice
 from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note
@@ -134,7 +134,7 @@ def scenario(
 
 def comparison(document: Document, compared: Comparison) -> None:
     table = Markup("<div class='ranking'>{}</div>").format(ranking_table(ranked_rows(compared)))
-    document.section("Comparison", headline(compared.table), table, *map(text.note, compared.notes()))
+    document.section("Comparison", headline(compared), text.note(HOW_TO_READ), table, *map(text.note, compared.notes()))
 
 
 def checks(document: Document, run: Run) -> None:
