@@ -188,7 +188,7 @@ class Comparison:
         about = {
             "run": name,
             "model": run.title,
-            "departures": " ".join(run.departures()),
+            "departures": "; ".join(run.departures()),
             "converged": run.converged,
             "trust": self.trust[name].level,
         }
