@@ -33,7 +33,7 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     expect(page.get_by_text("2 × Simplified AWBM")).to_be_visible()
     run_fit(page)
     go(page, "Compare")
-    expect(page.get_by_text("The evidence favours Two regimes (synthetic) (2 × Simplified AWBM")).to_be_visible()
+    expect(page.get_by_text("In cross-validation, Two regimes (synthetic) predicts best")).to_be_visible()
     expect(page.get_by_role("cell", name=NAME)).to_be_visible()
 
     page.go_back()

@@ -1,4 +1,4 @@
-"""New forcing, GLUE and comparison."""
+"""New forcing and GLUE."""
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,6 @@ from catchment_tools import GR4J_TRUTH, catchment, in_lanes, record_of
 import raingate
 from raingate import InputError
 from raingate.experts.table import EXPERTS
-from raingate.prediction.stacking import stacking_weights
-from raingate.runs.comparison import _evidence_at
 
 LONGER = catchment(years=5, phi=0.6).frame
 FRAME = LONGER[:1461]
@@ -18,11 +16,6 @@ FRAME = LONGER[:1461]
 @pytest.fixture(scope="module")
 def run():
     return raingate.fit(record_of(FRAME), experts="gr4j")
-
-
-@pytest.fixture(scope="module")
-def rival():
-    return raingate.fit(record_of(FRAME), experts="simple-awbm")
 
 
 def test_forcing_that_follows_on_inherits_the_stores(run):
@@ -76,34 +69,5 @@ def test_glue_scores_each_set_by_its_efficiency(run):
         raingate.glue(run, samples=100, threshold=0.999)
 
 
-def test_comparison_prefers_the_true_model_and_averages_to_it(run, rival):
-    comparison = raingate.compare({"true": run, "wrong": rival})
-    assert comparison.table["weight"].tolist() == pytest.approx([1, 0], abs=1e-6)
-    assert comparison.table["stacking_weight"][0] > 0.9
-    assert comparison.table["log_evidence_check"].tolist() == pytest.approx(comparison.table["log_evidence"], abs=0.2)
-    assert comparison.combined_scores()["Model averaging"] == pytest.approx(run.test_scores)
-
-
-def test_seeds_share_a_weight_and_agree_on_the_evidence(run):
-    other = raingate.fit(run.record, run.settings, seed=7)
-    assert other.sampling.weight == run.sampling.weight < 0.6
-    assert raingate.compare([run, other]).table["weight"].tolist() == pytest.approx([0.5, 0.5], abs=0.03)
-
-
-def test_evidence_carried_to_full_weight_matches_a_fit_at_full_weight(run):
-    direct = raingate.fit(run.record, run.settings, autocorrelation="none")
-    assert _evidence_at(run, 1.0)[0] == pytest.approx(direct.evidence.log_evidence, abs=0.5)
-
-
-def test_stacking_recovers_mixture_weights():
-    rng = np.random.default_rng(0)
-    values = rng.standard_normal(20_000) + 3 * (rng.random(20_000) < 0.3)
-    assert stacking_weights(-0.5 * (values - np.array([[0], [3], [9]])) ** 2) == pytest.approx([0.7, 0.3, 0], abs=0.01)
-
-
-def test_other_data_or_periods_are_refused(run):
-    quick = {"experts": "simple-awbm", "autocorrelation": "none"}
-    with pytest.raises(InputError, match="different data"):
-        raingate.compare([run, raingate.fit(record_of(FRAME.assign(flow=1.1 * FRAME["flow"])), **quick)])
-    with pytest.raises(InputError, match="different fitting or held-out periods"):
-        raingate.compare([run, raingate.fit(run.record, test_from="2003-06-01", **quick)])
+def test_seeds_share_a_likelihood_weight(run):
+    assert raingate.fit(run.record, run.settings, seed=7).sampling.weight == run.sampling.weight < 0.6

@@ -1,8 +1,10 @@
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from catchment_tools import record_of
 
 import raingate
 from raingate.likelihoods.transformed import Transformed
@@ -63,3 +65,21 @@ def test_losses_that_the_record_contradicts_are_a_warning(river):
         found = trust(river).given(wrong)
         assert found.level == "warning" and words in found.reasons[0]
         assert Trust("error", []).given(wrong).level == "error"
+
+
+@pytest.mark.parametrize(("ratio", "level"), [(1.3, "warning"), (7, "error")])
+def test_good_scores_do_not_excuse_more_flow_than_rain(river, ratio, level):
+    frame = river.record.frame
+    flow = frame["flow"] * ratio * frame["rain"].sum() / frame["flow"].sum()
+    run = raingate.fit(record_of(frame.assign(flow=flow)), experts="gr4j", autocorrelation="none", budget=1000)
+    run.converged, run.prediction = True, river.prediction
+    assert trust(river).level == "success"
+    assert trust(run).level == level and f"runoff ratio is {ratio}" in trust(run).reasons[0]
+    assert f"runoff ratio is {ratio}" in raingate.compare([run]).cautions()[0]
+
+
+def test_flow_that_leads_its_rain_is_a_warning(river):
+    frame = river.record.frame
+    run = copy(river)
+    run.record = record_of(frame.assign(flow=frame["flow"].shift(-3)))
+    assert trust(run).level == "warning" and "Flow leads rain" in trust(run).reasons[0]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import raingate
-from raingate.errors import InputError
 from raingate_dashboard.cli.output import AsJson, print_json, print_table
 
 if TYPE_CHECKING:
@@ -27,12 +26,9 @@ def command(
 ) -> None:
     """Rank runs by cross-validation, beside their held-out scores and any valid evidence."""
     from raingate.data.export import write_table
-    from raingate.writing import check_writable
+    from raingate.outputs import PREDICTION, check_outputs
 
-    for path in filter(None, (stacked, averaged)):
-        check_writable(path, inputs=runs)
-    if stacked and averaged and stacked.resolve() == averaged.resolve():
-        raise InputError("Give --stacked and --averaged different files.")
+    check_outputs([(stacked, PREDICTION), (averaged, PREDICTION)], inputs=runs)
     comparison = raingate.compare({str(path): raingate.load(path) for path in runs})
     for path, prediction in ((averaged, comparison.averaged), (stacked, comparison.stacked)):
         if path:

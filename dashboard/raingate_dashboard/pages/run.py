@@ -122,7 +122,7 @@ class RunPage(pn.viewable.Viewer):
         if self._trust is None:
             return text.notice(text.paragraph("Checking the predictions…") + sampling)
         checks = Markup("<p><b>{}</b> {}</p>").format(self._trust.headline, " ".join(self._trust.reasons))
-        return text.notice(checks + sampling, self._trust.level)
+        return text.notice(checks + sampling, "success" if self._trust.level == "success" else "warning")
 
     def _standing(self) -> str:
         job, about, run, snapshot = self._job, self._job.about, self._workspace.run, self._snapshot
