@@ -43,7 +43,12 @@ def table_output(name: str, *layouts: str) -> Output:
     """A CSV or Excel table whose header has all the columns of one layout, such as ``"date mean sd"``, and any more."""
 
     def recognises(path: Path) -> bool:
-        header = pd.read_excel(path, nrows=0) if path.suffix.lower() == ".xlsx" else pd.read_csv(path, nrows=0)
+        if path.suffix.lower() == ".xlsx":
+            header, *other_sheets = pd.read_excel(path, sheet_name=None, nrows=0, engine="calamine").values()
+            if other_sheets:  # which someone added, since Raingate writes one
+                return False
+        else:
+            header = pd.read_csv(path, nrows=0)
         return any(set(layout.split()) <= set(header) for layout in layouts)
 
     return Output(name, recognises)
@@ -100,14 +105,17 @@ def check_outputs(outputs: Iterable[tuple[Location | None, Output]], inputs: Ite
 def _check_replaceable(path: Path, kind: Output, inputs: list[Path]) -> None:
     if any(other.exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{path} is one of the inputs. Give the output another name.")
-    if not path.is_file() or (path.stat().st_size and not _is_of_kind(path, kind)):
+    if not is_replaceable(path, kind):
         raise InputError(f"{path} already exists, and is not a Raingate {kind.name}. Move it, or write somewhere else.")
     if not os.access(path, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only.")
 
 
-def _is_of_kind(path: Path, kind: Output) -> bool:
+def is_replaceable(path: Path, kind: Output) -> bool:
+    """Whether the path is free, or holds an empty file or an earlier output of this kind."""
+    if not path.exists():
+        return True
     try:
-        return kind.recognises(path)
+        return path.is_file() and (path.stat().st_size == 0 or kind.recognises(path))
     except Exception:  # each reader has its own exceptions for a file that is not what it expects
         return False

@@ -80,3 +80,38 @@ def test_a_spent_budget_is_said_plainly():
     run = raingate.fit(RECORD, SETTINGS, budget=1000)
     assert not run.summary()["converged"]
     assert "budget ran out" in run.verdict
+
+
+def finished(fit):
+    while fit.advance():
+        pass
+    return fit.wait()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        SETTINGS.replace(budget=1000, autocorrelation="none"),
+        raingate.StationSettings(target="flow", likelihood="gaussian", restarts=2, hidden_units=2),
+    ],
+    ids=["catchment", "station"],
+)
+def test_a_fit_that_was_run_for_longer_is_repeated_exactly(settings, cli, tmp_path):
+    fit = raingate.Fit(RECORD, settings, tmp_path / "checkpoint")
+    short = finished(fit)
+    for _ in range(2):  # as the dashboard does it, from a checkpoint
+        fit.save_checkpoint()
+        fit = raingate.Fit.restore(tmp_path / "checkpoint")
+        finished(fit)
+        fit.extend()
+        long = finished(fit)
+    assert (short.settings.extensions, long.settings.extensions) == (0, 2)
+    assert long.test_scores != short.test_scores
+    long.save(tmp_path / "long.nc")
+    cli("fit", tmp_path / "long.nc", "--out", tmp_path / "again.nc")
+    interrupted = raingate.Fit(RECORD, long.settings, tmp_path / "checkpoint")
+    interrupted.advance()
+    interrupted.save_checkpoint()
+    resumed = finished(raingate.Fit.restore(tmp_path / "checkpoint"))
+    for again in (raingate.load(tmp_path / "again.nc"), raingate.fit(long.record, long.settings), resumed):
+        assert (again.test_scores, again.verdict, again.settings) == (long.test_scores, long.verdict, long.settings)

@@ -46,7 +46,7 @@ def test_the_report_s_own_commands_repeat_it(river, cli, tmp_path, monkeypatch):
     river.save("RUN.nc")
     (tmp_path / "damage.csv").write_text("level,loss\n4,0\n6.5,1234567.89\n")
     flags = "--damage-table", "damage.csv", "--window", 2, "--no-persistence", "--currency", "$", "--series", 500
-    extras = "--rain-scale", 0.9, "--option", "Wall: damage=5,0,7,900000 cost=20.5"
+    extras = "--title", "Ann's $5 weir", "--rain-scale", 0.9, "--option", "Wall: damage=5,0,7,900000 cost=20.5"
     assert cli("report", "RUN.nc", "--out", "report.html", *flags, *extras).returncode == 0
     page = (tmp_path / "report.html").read_text("utf-8")
     headlines = json.loads(cli("loss", "RUN.nc", *flags, "--json").stdout)["headlines"]
@@ -55,6 +55,28 @@ def test_the_report_s_own_commands_repeat_it(river, cli, tmp_path, monkeypatch):
     for line in html.unescape(re.search("<pre>(.*?)</pre>", page, re.S)[1]).splitlines():
         assert cli(*shlex.split(line)[1:]).returncode == 0
     assert words((tmp_path / "NEW.html").read_text("utf-8")) == words(page)
+
+
+def commands_in(page):
+    return [html.unescape(block).splitlines() for block in re.findall("<pre>(.*?)</pre>", page, re.S)]
+
+
+def test_each_shell_gets_its_own_quoting(river):
+    posix, powershell = commands_in(report(river, title="Ann's \u2019 $weir, @1", risk=False))
+    assert shlex.split(posix[1])[-2] == "Ann's \u2019 $weir, @1"
+    assert powershell[1].endswith("--title 'Ann''s \u2019\u2019 $weir, @1' --no-risk")
+    (both,) = commands_in(report(river, title="@1,2", risk=False))
+    assert both[1].endswith("--title '@1,2' --no-risk")
+
+
+def test_a_stopped_fit_is_reported_again_from_its_file(river):
+    fit = raingate.Fit(river.record, river.settings)
+    while fit.snapshot().phase != "Sampling":
+        fit.advance()
+    fit.advance()
+    fit.stop()
+    fit.advance()
+    assert commands_in(report(fit.run, risk=False)) == [["raingate report RUN.nc --out NEW.html --no-risk"]]
 
 
 def test_a_station_report_has_the_baselines_and_says_that_its_amounts_are_an_example(rain):

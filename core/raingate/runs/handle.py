@@ -6,15 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 import xarray as xr
 
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.threads import serial_blas
+from raingate.outputs import CHECKPOINT, check_output
 from raingate.runs import file
 from raingate.runs.engine import Engine, Snapshot
+from raingate.runs.relevance import chosen_options, refuse_idle, settings_from
 from raingate.runs.run import Run
-from raingate.runs.settings import Settings, make_settings, part
+from raingate.runs.settings import Settings, part
 from raingate.writing import write_atomically
 
 CHECKPOINT_SECONDS = 5.0
@@ -26,11 +29,16 @@ class Fit:
     """A fit in progress. `start` runs it on a thread of its own; a job queue calls `advance` instead.
 
     With ``checkpoint``, its state is saved there every few seconds, and `Fit.restore` carries on from it.
+    ``settings.extensions`` counts the times that it is run for longer, so that its run can be repeated.
     """
 
     def __init__(self, record: Record, settings: Settings, checkpoint: str | Path | None = None) -> None:
+        if checkpoint:
+            check_output(checkpoint, CHECKPOINT)
         self._engine: Engine = part(settings.kind, "engine")(record, settings)
-        self.record, self.settings = self._engine.record, self._engine.settings
+        self.record = self._engine.record
+        self.settings = self._engine.settings.replace(extensions=settings.extensions or 0)
+        self._extensions_due = settings.extensions or 0
         self.state: State = "running"
         self.run: Run | None = None  # set on finishing, and on stopping late enough to keep something
         self.error: Exception | None = None
@@ -45,9 +53,12 @@ class Fit:
     @classmethod
     def restore(cls, checkpoint: str | Path) -> Self:
         with file.opened(Path(checkpoint), "checkpoint") as (record, settings, seconds, groups):
-            fit = cls(record, settings, checkpoint)
+            fit = cls(record, settings)
+            fit._extensions_due = int(groups["handle"]["extensions_due"]) if "handle" in groups else 0
             if state := {str(name): array.to_numpy() for name, array in groups["state"].items()}:
                 fit._engine.restore(state)
+        fit.settings = fit.settings.replace(extensions=settings.extensions)
+        fit._checkpoint = Path(checkpoint)
         fit.seconds = fit._saved_at = seconds
         fit._snapshot = fit._engine.snapshot()
         return fit
@@ -58,7 +69,8 @@ class Fit:
         fresh = cls(record, settings, checkpoint)
         with suppress(InputError):
             saved = cls.restore(checkpoint)
-            if saved.settings == fresh.settings and saved.record.to_dataset().identical(fresh.record.to_dataset()):
+            settings = saved.settings.replace(extensions=saved.settings.extensions or 0)
+            if settings == fresh.settings and saved.record.to_dataset().identical(fresh.record.to_dataset()):
                 return saved
         return fresh
 
@@ -77,12 +89,13 @@ class Fit:
         try:
             stopping = self._stopping
             with serial_blas:
-                more = not stopping and self._engine.step()
+                more = not stopping and self._step()
                 run = None if more else self._engine.result()
             self._snapshot = self._engine.snapshot()
             self.seconds += time.perf_counter() - began
             if run:
                 run.seconds = self.seconds
+                run.settings = run.settings.replace(extensions=None if stopping else self.settings.extensions)
             if not more:
                 self.run = run
                 self._enter("stopped" if stopping else "finished")
@@ -93,12 +106,22 @@ class Fit:
             self._enter("failed")
         return self.state == "running"
 
+    def _step(self) -> bool:
+        if self._engine.step():
+            return True
+        if not self._extensions_due:
+            return False
+        self._extensions_due -= 1
+        self._engine.extend()
+        return True
+
     def save_checkpoint(self) -> None:
         """Call only between steps."""
         if self._checkpoint:
             state = self._engine.checkpoint()
             arrays = {name: ([f"{name}_{axis}" for axis in range(a.ndim)], a) for name, a in state.items()}
-            groups = {"state": xr.Dataset(arrays)}
+            handle = xr.Dataset({"extensions_due": np.int64(self._extensions_due)})
+            groups = {"state": xr.Dataset(arrays), "handle": handle}
             content = file.encode("checkpoint", self.record, self.settings, self.seconds, groups)
             write_atomically(self._checkpoint, content)
             self._saved_at = self.seconds
@@ -126,6 +149,8 @@ class Fit:
         if self._thread:
             self._thread.join()
         if self.state == "finished":
+            if self.settings.extensions is not None:
+                self.settings = self.settings.replace(extensions=self.settings.extensions + 1)
             self._engine.extend()
         self._stopping = False
         self._enter("running")
@@ -155,7 +180,10 @@ class Fit:
 
 
 def _settings(settings: Settings | None, options: dict[str, Any]) -> Settings:
-    return settings.from_dict(settings.to_dict() | options) if settings else make_settings(**options)
+    combined = settings_from(options, settings)
+    if settings:
+        refuse_idle(chosen_options(settings), combined)
+    return combined
 
 
 def start(record: Record, settings: Settings | None = None, **options: Any) -> Fit:

@@ -10,6 +10,7 @@ from raingate.options import Options, option
 # A kind of fit is a package with modules `settings`, `engine` and `run`, which hold e.g. `StationSettings`,
 # `StationEngine` and `StationRun`.
 KINDS = ("catchment", "station")
+MAX_EXTENSIONS = 100
 
 
 def part(kind: str, module: str) -> Any:
@@ -29,11 +30,17 @@ class Settings(Options):
         None, "First held-out day, or 'none' to fit everything. Default: hold out the last 30%.", metavar="DATE"
     )
     seed: int = option(0, "The same seed gives the same result.")
+    # None in a run that no count would repeat: one that was stopped, or stored before the count was kept.
+    extensions: int | None = option(
+        None, "Once the fit ends, run it for longer this many times. Each about doubles the work. Default: 0."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.seed < 0:
             raise InputError("The seed must be zero or more.")
+        if not 0 <= (self.extensions or 0) <= MAX_EXTENSIONS:
+            raise InputError(f"A fit can be run for longer from 0 to {MAX_EXTENSIONS} times, not {self.extensions}.")
 
 
 def make_settings(**options: Any) -> Settings:

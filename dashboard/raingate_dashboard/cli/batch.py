@@ -64,9 +64,19 @@ def command(
     print(f"\nScores are held-out medians over the {table['compared'].iloc[0]:,} files that every model scored.")
     reused = summary["reused"].sum()
     print(f"{len(summary) - len(failed) - reused:,} fitted, {reused:,} unchanged and skipped, {len(failed):,} failed.")
+    _print_trust(summary["trust"].tolist())
     if doubted := summary.loc[summary["warnings"].fillna("") != "", "file"].nunique():
         print(f"The data of {doubted:,} of the files look doubtful: see the summary's last column.")
     print(f"Saved to {out / SUMMARY}")
+
+
+def _print_trust(levels: list[str]) -> None:
+    from raingate.runs.trust import Trust
+
+    for level in ("error", "warning", "success"):
+        if count := levels.count(level):
+            where = "" if level == "success" else " The summary's column 'cautions' says why."
+            print(f"{count:,} of the fits: {Trust(level, []).headline}{where}")
 
 
 def _model(text: str) -> tuple[str, dict[str, Any]]:

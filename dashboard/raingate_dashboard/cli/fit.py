@@ -10,15 +10,16 @@ import raingate
 from raingate.catchment.settings import CatchmentSettings
 from raingate.data.options import ReadOptions
 from raingate.errors import InputError
-from raingate.runs.settings import Settings, make_settings
+from raingate.runs.settings import Settings
 from raingate.station.settings import StationSettings
 from raingate_dashboard.cli.flags import with_options
-from raingate_dashboard.cli.output import AsJson, print_json, print_table, progress_bar
+from raingate_dashboard.cli.output import AsJson, print_json, print_table, print_trust, progress_bar, trust_json
 
 if TYPE_CHECKING:
     from raingate.data.record import Record
     from raingate.runs.handle import Fit
     from raingate.runs.run import Run
+    from raingate.runs.trust import Trust
 
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Data files, or a demo such as demo:leaf-river.")]
 fit_options = with_options(
@@ -51,37 +52,52 @@ def command(
     An interrupted fit carries on from its last checkpoint when the same command is run again.
     """
     from raingate.data.numeric import read_numbers
+    from raingate.data.relevance import amend_stored
+    from raingate.outputs import CHECKPOINT, RUN, check_output
     from raingate.runs.file import is_run_file
     from raingate.runs.handle import Fit
-    from raingate.writing import check_writable
+    from raingate.runs.relevance import settings_from
+    from raingate.runs.trust import trust
 
-    check_writable(out, inputs=files)
+    inputs = [*files, index_file]
+    check_output(out, RUN, inputs)
+    checkpoint = out.with_name(out.name + ".checkpoint")
+    check_output(checkpoint, CHECKPOINT, inputs)
     if index_file:
+        if "topographic_index" in options:
+            raise InputError("Give TOPMODEL's histogram with --index-file or with --topographic-index, not both.")
         options["topographic_index"] = read_numbers(index_file, columns=2).to_numpy().ravel()
     if len(files) == 1 and is_run_file(Path(files[0])):
         earlier = raingate.load(files[0])
-        record, settings = earlier.record, earlier.settings.from_dict(earlier.settings.to_dict() | options)
+        settings = settings_from(options, earlier.settings)
+        record = _remarked(amend_stored(earlier.record, settings.reading | reading)) if reading else earlier.record
+        if earlier.settings.extensions is None and not (options or reading):
+            print(f"{files[0]} was stopped early, or is from an older Raingate. This fit will differ.", file=sys.stderr)
     else:
-        settings = make_settings(**options)
+        settings = settings_from(options)
         record = read_record(files, settings.reading | reading)
-    checkpoint = out.with_name(out.name + ".checkpoint")
     run = finish(Fit.resumed(record, settings, checkpoint))
     run.save(out)
     for note in run.notes:
         print(note, file=sys.stderr)
     checkpoint.unlink(missing_ok=True)
     if as_json:
-        print_json(run.summary())
+        print_json(run.summary() | {"trust": trust_json(trust(run))})
     else:
-        _describe(run)
+        _describe(run, trust(run))
         print(f"\nSaved to {out}")
 
 
 def read_record(files: list[str], reading: dict[str, Any]) -> "Record":
     """Read, and say on stderr what was converted and what looks wrong."""
+    from raingate.data.relevance import read_strictly
+
+    return _remarked(read_strictly(files, reading))
+
+
+def _remarked(record: "Record") -> "Record":
     from raingate.data.checks import checks
 
-    record = raingate.read(files, **reading)
     for remark in (*record.notes, *checks(record)):
         print(remark, file=sys.stderr)
     return record
@@ -97,11 +113,13 @@ def finish(fit: "Fit", label: str = "") -> "Run":
     return run
 
 
-def _describe(run: "Run") -> None:
+def _describe(run: "Run", trust: "Trust") -> None:
     from raingate.catchment import criticism
     from raingate.catchment.run import CatchmentRun
 
     print(f"{run.title}, fitted in {run.seconds:.1f} s\n{run.verdict}\n")
+    print_trust(trust)
+    print()
     if isinstance(run, CatchmentRun):
         table = run.parameters()[["unit", "q05", "q50", "q95", "rhat", "ess_bulk"]]
         table["ess_bulk"] = table["ess_bulk"].map("{:,.0f}".format)

@@ -25,13 +25,13 @@ def command(
 ) -> None:
     """Set GLUE's band beside a run's Bayesian band."""
     from raingate.data.export import write_table
-    from raingate.writing import check_writable
+    from raingate.outputs import GLUE_BANDS, GLUE_SAMPLES, check_outputs
 
+    check_outputs([(out, GLUE_BANDS), (dotty, GLUE_SAMPLES)], inputs=[run])
     with progress_bar("Running GLUE"):
         result = raingate.glue(raingate.load(run), **options)
     for path, table in ((out, result.bands), (dotty, result.samples)):
         if path:
-            check_writable(path, inputs=[run])
             write_table(table, path)
     if as_json:
         print_json(result.summary())

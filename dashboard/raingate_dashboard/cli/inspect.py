@@ -19,10 +19,10 @@ def command(
 ) -> None:
     """Show the dates, columns, roles and units read from files, and check them."""
     from raingate.data.forcing import names_with, require_units
-    from raingate.data.reading import read
+    from raingate.data.relevance import read_strictly
     from raingate.data.summary import looks_like_catchment, summarise
 
-    record = read(files, **(StationSettings.reading if station else {}) | reading)
+    record = read_strictly(files, (StationSettings.reading if station else {}) | reading)
     if not station and looks_like_catchment(record) and names_with(record, "flow") and reading.get("daily", True):
         require_units(record)
     summary = summarise(record)

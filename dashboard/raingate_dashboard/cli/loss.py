@@ -11,7 +11,7 @@ from raingate.errors import InputError
 from raingate.risk.settings import LossSettings
 from raingate_dashboard.cli.fit import read_options
 from raingate_dashboard.cli.flags import with_options
-from raingate_dashboard.cli.output import AsJson, print_json, print_table, progress_bar
+from raingate_dashboard.cli.output import AsJson, print_json, print_table, print_trust, progress_bar, trust_json
 from raingate_dashboard.cli.predict import Historical, NewFiles, RunFile, new_inputs
 
 if TYPE_CHECKING:
@@ -44,20 +44,19 @@ def command(
 ) -> None:
     """Simulate the losses from floods, heat, pollution or low flow, with their return periods."""
     from raingate.data.export import write_table
+    from raingate.outputs import EXCEEDANCE, check_output
     from raingate.risk import wording
     from raingate.risk.assessment import loss_settings
     from raingate.risk.options import compare_options
-    from raingate.writing import check_writable
+    from raingate.runs.trust import trust
 
-    options |= {"damage": damage_table} if damage_table else {}
-    currency = loss_settings(options).currency
+    if out:
+        check_output(out, EXCEEDANCE, inputs=[run_file, rain, damage_table, *(files or ()), *(historical or ())])
     run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
     alternatives = read_alternatives(option, rain_run or run, reading)
-    if out:
-        check_writable(
-            out, [str(path) for path in (run_file, rain, damage_table, *(files or ()), *(historical or ())) if path]
-        )
-    record, scenario = new_inputs(rain_run or run, files, historical, reading if files or not alternatives else {})
+    options = loss_options(options, damage_table, alternatives, None if rain else reading.get("area"))
+    currency = loss_settings(options).currency
+    record, scenario = new_inputs(rain_run or run, files, historical, unspent(reading, files, alternatives))
     with progress_bar("Simulating") as update:
         baseline, table = compare_options(
             run, alternatives, record, rain=rain_run, scenario=scenario, progress=update, **options
@@ -65,12 +64,41 @@ def command(
     if out:
         write_table(baseline.curve, out)
     compared = table.iloc[1:].to_dict("index")
+    verdicts = {"trust": trust(run).given(baseline)} | ({"rain_trust": trust(rain_run)} if rain_run else {})
     if as_json:
-        print_json(baseline.summary() | {"options": compared, "headlines": wording.headlines(baseline)})
+        said = {"options": compared, "headlines": wording.headlines(baseline)}
+        print_json(baseline.summary() | said | {name: trust_json(verdict) for name, verdict in verdicts.items()})
     else:
+        for name, verdict in verdicts.items():
+            print_trust(verdict, "The rain run: " if name == "rain_trust" else "")
+        print()
         _describe(baseline)
         for name, row in compared.items():
             print(f"\n{wording.option_sentence(name, row, currency)}")
+
+
+def loss_options(
+    options: dict[str, Any], damage_table: Path | None, alternatives: dict[str, dict[str, Any]], area: float | None
+) -> dict[str, Any]:
+    """The options of `loss`, each of which has an effect. ``area`` is that with which new files are read."""
+    from raingate.risk.assessment import loss_settings
+    from raingate.risk.relevance import idle_options
+
+    if damage_table and "damage" in options:
+        raise InputError("Give the damage table with --damage-table or with --damage, not both.")
+    options = options | ({"damage": damage_table} if damage_table else {})
+    idle = idle_options(loss_settings(options), alternatives)
+    for name in idle.keys() & options.keys():
+        raise InputError(f"The option {name!r} would have no effect: it needs {idle[name]}.")
+    return {"catchment_area": area} | options if area and "catchment_area" not in idle else options
+
+
+def unspent(
+    reading: dict[str, Any], files: list[str] | None, alternatives: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
+    """The reading options that the baseline must use or refuse. An option's own file may have used them."""
+    spent = not files and any("record" in changes for changes in alternatives.values())
+    return {} if spent else reading
 
 
 def read_alternatives(texts: list[str] | None, run: "Run", reading: dict[str, Any]) -> dict[str, dict[str, Any]]:

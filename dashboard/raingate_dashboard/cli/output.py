@@ -4,9 +4,12 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from raingate.runs.trust import Trust
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
@@ -24,6 +27,14 @@ def _plain(value: Any) -> Any:
 def print_json(value: Any) -> None:
     """Strict JSON: a number that is not finite becomes null."""
     print(json.dumps(_plain(value), indent=2))
+
+
+def trust_json(trust: "Trust") -> dict[str, Any]:
+    return {"level": trust.level, "headline": trust.headline, "reasons": trust.reasons}
+
+
+def print_trust(trust: "Trust", label: str = "") -> None:
+    print(label + trust.headline, *trust.reasons, sep="\n- ")
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,6 +1,7 @@
 """``raingate predict``."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,7 @@ import typer
 import raingate
 from raingate.errors import InputError, choose
 from raingate_dashboard.cli.fit import read_options, read_record
-from raingate_dashboard.cli.output import AsJson, print_json
+from raingate_dashboard.cli.output import AsJson, print_json, print_trust, trust_json
 
 if TYPE_CHECKING:
     from raingate.data.record import Record
@@ -54,17 +55,28 @@ def command(
     from raingate.catchment.criticism import daily_parts
     from raingate.catchment.run import CatchmentRun
     from raingate.data.export import write_table
+    from raingate.data.options import ReadOptions
+    from raingate.outputs import PREDICTION, check_output
     from raingate.prediction.change import mean_change
     from raingate.runs.periods import WARM_UP, row_label
+    from raingate.runs.trust import trust
     from raingate.station.export import FORMATS
-    from raingate.writing import check_writable
 
     if flow_unit and (form or parts):
         raise InputError("--flow-unit goes with the usual columns, and not with --format or --parts.")
     if form and draws:
         raise InputError("Draws go with the usual columns, and not with --format.")
-    check_writable(out, inputs=[str(run_file), *(files or ()), *(historical or ())])
+    if seed and not draws:
+        print("No draws were asked for, so the table is the same at every seed.", file=sys.stderr)
+    check_output(out, PREDICTION, inputs=[run_file, *(files or ()), *(historical or ())])
     run = raingate.load(run_file)
+    if flow_unit and run.settings.kind != "catchment":
+        raise InputError("--flow-unit applies only to a catchment. A station's target keeps its own unit.")
+    area = ReadOptions.from_dict(reading).area
+    if area and not files:
+        if not flow_unit:
+            raise InputError("With no FILE, --area serves only --flow-unit.")
+        del reading["area"]
     record, scenario = new_inputs(run, files, historical, reading)
     if (rain_scale, pet_scale) != (1, 1):
         if run.settings.kind != "catchment":
@@ -73,6 +85,7 @@ def command(
     prediction = run.predict(record, **scenario) if record or scenario else run.prediction
     change = mean_change(prediction, run.prediction) if record or scenario else None
     prediction = prediction if start is None else prediction.since(start)
+    prediction = replace(prediction, area=area or (record and record.area) or prediction.area)
     table = choose(FORMATS, form, "format")(prediction) if form else prediction.to_frame(draws, seed, flow_unit)
     if parts:
         if not isinstance(run, CatchmentRun) or record or scenario:
@@ -87,11 +100,13 @@ def command(
     if as_json:
         scores = prediction.scores() if len(prediction.scored()) else None
         moved = {"mean_change": change._asdict() | {"size": change.size}} if change else {}
-        print_json({"out": str(out), "rows": len(table), "first": first, "last": last, "scores": scores} | moved)
+        written = {"out": str(out), "rows": len(table), "first": first, "last": last}
+        print_json(written | {"scores": scores, "trust": trust_json(trust(run))} | moved)
     else:
         print(f"Wrote {len(table):,} rows, {first} to {last}, to {out}")
         if change:
             print(f"Against the run's own record, the mean changes by {change}.")
+        print_trust(trust(run))
 
 
 def new_inputs(

@@ -10,7 +10,7 @@ from raingate.errors import InputError
 from raingate.risk.settings import LossSettings
 from raingate_dashboard.cli.fit import read_options
 from raingate_dashboard.cli.flags import with_options
-from raingate_dashboard.cli.loss import Alternatives, DamageTable, RainRun, read_alternatives
+from raingate_dashboard.cli.loss import Alternatives, DamageTable, RainRun, loss_options, read_alternatives, unspent
 from raingate_dashboard.cli.output import AsJson, print_json, progress_bar
 from raingate_dashboard.cli.predict import Historical, RunFile, new_inputs
 
@@ -35,20 +35,20 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write one self-contained HTML report. FILE, --rain-scale or --pet-scale adds a scenario."""
-    from raingate.writing import check_writable
+    from raingate.outputs import REPORT, check_output
     from raingate_dashboard.jobs.store import unused_name
     from raingate_dashboard.report import report
     from raingate_dashboard.report.findings import THIS_RUN
 
     inputs = (run_file, rain, damage_table, *(compare or ()), *(files or ()), *(historical or ()))
-    check_writable(out, [path for path in inputs if path])
+    check_output(out, REPORT, inputs)
     scales = {name: options.pop(name) for name in ("rain_scale", "pet_scale") if name in options}
-    options |= {"damage": damage_table} if damage_table else {}
-    if not risk and (options or option or rain):
+    if not risk and (options or damage_table or option or rain):
         raise InputError("The options for hazard and loss do not go with --no-risk.")
     run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
     alternatives = read_alternatives(option, rain_run or run, reading)
-    record, scenario = new_inputs(run, files, historical, reading if files or not alternatives else {})
+    options = loss_options(options, damage_table, alternatives, None if rain else reading.get("area"))
+    record, scenario = new_inputs(run, files, historical, unspent(reading, files, alternatives))
     others: dict[str, Any] = {}
     for path in compare or ():
         if path.resolve() != run_file.resolve():  # named without its folder, since a report is passed on

@@ -32,7 +32,9 @@ def command(
 
     With --run, that run and the baselines are scored on the same rows.
     """
-    submitted = raingate.read(file, **{"daily": False} | reading)
+    from raingate.data.relevance import read_strictly
+
+    submitted = read_strictly([file], {"daily": False} | reading)
     card = raingate.score(submitted, raingate.load(run_file) if run_file else None, observed, resolution)
     for note in (*submitted.notes, *card.notes):
         print(note, file=sys.stderr)

@@ -21,13 +21,20 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Compare AWBMs of 1 to 4 stores, with constant or heteroscedastic, independent or AR(1) errors."""
+    from raingate.outputs import RUN, check_output
     from raingate.writing import make_folder
 
-    record, runs = read_record(files, reading), {}
-    for name, settings in raingate.study_settings(test_from=test_from, seed=seed).items():
+    record = read_record(files, reading)
+    models = raingate.study_settings(test_from=test_from, seed=seed)
+    paths = {}
+    if out:
+        make_folder(out)
+        for name, settings in models.items():
+            paths[name] = out / f"{settings.experts[0]}-{settings.likelihood}-{settings.autocorrelation}.nc"
+            check_output(paths[name], RUN, inputs=files)
+    runs = {}
+    for name, settings in models.items():
         runs[name] = finish(raingate.Fit(record, settings), f"{name}: ")
         if out:
-            runs[name].save(
-                make_folder(out) / f"{settings.experts[0]}-{settings.likelihood}-{settings.autocorrelation}.nc"
-            )
+            runs[name].save(paths[name])
     show(raingate.compare(runs), as_json)

@@ -96,10 +96,12 @@ def _advance(job: Job) -> State | None:
 
 
 def _keep(job: Job, fit: "Fit") -> State:
+    from raingate.writing import write_atomically
+
     run = fit.wait()
     fit.save_checkpoint()
     if run:
-        run.save(job.run_path)
+        write_atomically(job.run_path, run.to_bytes())  # the job's own file, even if it is damaged
         job.about.model, job.about.converged = run.title, bool(run.converged)
         job.about.revision += 1
     return fit.state

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.outputs import REPORT, check_output
 from raingate.runs.comparison import compare as compare_runs
 from raingate.runs.run import Run
 from raingate.runs.trust import trust
-from raingate.writing import check_writable, write_atomically
+from raingate.writing import write_atomically
 from raingate_dashboard.report import command, findings, provenance
 from raingate_dashboard.report.document import Document
 from raingate_dashboard.summaries.plain import trust_notice
@@ -33,7 +35,9 @@ def report(
     on the same data. ``record`` and ``scenario`` are what `Run.predict` takes, and add a section on that scenario.
     """
     if out is not None:
-        check_writable(Path(out))
+        check_output(out, REPORT)
+    if risk is False and (options or rain):
+        raise InputError("With risk=False there are no losses, so options and rain would have no effect.")
     document = Document(title or run.record.name or "Raingate report", run.title)
     comparison = compare_runs({findings.THIS_RUN: run, **compare}) if compare else None
     losses = None if risk is False else findings.risk(document, run, {} if risk is True else risk, options or {}, rain)
@@ -46,8 +50,11 @@ def report(
     provenance.methods(document, run)
     provenance.data(document, run)
     arguments = command.scenario_flags(record is not None, scenario or {})
+    if title:
+        arguments += ["--title", title]
     if losses:
-        arguments += command.loss_flags(losses.settings) + command.option_flags(losses.settings, options or {})
+        arguments += command.loss_flags(losses.settings, options or {})
+        arguments += command.option_flags(losses.settings, options or {})
     arguments += ["--no-risk"] * (losses is None) + ["--rain", "RAIN.nc"] * bool(rain and losses)
     arguments += [word for number in range(len(compare or ())) for word in ("--compare", f"OTHER{number + 1}.nc")]
     provenance.repeat(document, run, arguments)

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from raingate.risk.assessment import loss_settings
+from raingate.risk.relevance import idle_options
 from raingate.risk.settings import LossSettings
 
 
@@ -14,10 +15,13 @@ def _word(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def loss_flags(settings: LossSettings) -> list[str]:
+def loss_flags(settings: LossSettings, options: Mapping[str, Mapping[str, Any]]) -> list[str]:
     """For what is not at its default. The window is always given, or the report would suggest its own example."""
     words = []
+    idle = idle_options(settings, options)
     for entry in fields(settings):
+        if entry.name in idle:
+            continue
         value, flag = getattr(settings, entry.name), entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
         if isinstance(value, bool):
             words += [flag if value else f"--no-{flag[2:]}"] * (value != entry.default)

@@ -1,7 +1,6 @@
 """The report's sections on how the run was made, from what, and how to make it again."""
 
 import hashlib
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from raingate.runs.periods import row_label
 from raingate.runs.run import Run
 from raingate_dashboard.plots.series import positions
 from raingate_dashboard.report.document import Document
+from raingate_dashboard.report.shells import for_posix, for_powershell
 from raingate_dashboard.summaries import plain
 from raingate_dashboard.summaries.parameters import parameter_table
 from raingate_dashboard.ui import text
@@ -65,20 +65,38 @@ def data(document: Document, run: Run) -> None:
     )
 
 
+def _command_blocks(commands: list[list[str]]) -> list[str]:
+    """One block if it suits both kinds of shell, and otherwise a block for each."""
+    posix = "\n".join(map(for_posix, commands))
+    powershell = "\n".join(map(for_powershell, commands))
+    block = Markup("<pre>{}</pre>").format
+    if posix == powershell:
+        return [block(posix)]
+    return [text.paragraph("In bash or zsh:"), block(posix), text.paragraph("In PowerShell:"), block(powershell)]
+
+
 def repeat(document: Document, run: Run, arguments: list[str]) -> None:
-    commands = [
-        "raingate fit RUN.nc --out NEW.nc",
-        shlex.join(["raingate", "report", "NEW.nc", "--out", "NEW.html", *arguments]),
-    ]
+    if run.settings.extensions is None:
+        commands = [["raingate", "report", "RUN.nc", "--out", "NEW.html", *arguments]]
+        how = (
+            "This fit was stopped by hand, or made by an older Raingate, so fitting it again would give other figures, "
+            "and perhaps another verdict. This command gives the report again from the fit that the file holds."
+        )
+    else:
+        commands = [
+            ["raingate", "fit", "RUN.nc", "--out", "NEW.nc"],
+            ["raingate", "report", "NEW.nc", "--out", "NEW.html", *arguments],
+        ]
+        how = (
+            "It holds the data, the settings and the seed, so with the same version of Raingate these commands give "
+            "the same figures. Another kind of processor rounds differently, so there the new fit agrees only to "
+            "within sampling error."
+        )
     settings = (f"{name} = {value}" for name, value in run.settings.to_dict().items() if value not in (None, (), {}))
     document.section(
         "How to repeat this",
-        text.paragraph(
-            "Ask the author for the run file, and any other file named here. It holds the data, the settings and the "
-            "seed, so with the same version of Raingate these commands give the same figures. Another kind of "
-            "processor rounds differently, so there the new fit agrees only to within sampling error."
-        ),
-        Markup("<pre>{}</pre>").format("\n".join(commands)),
+        text.paragraph(f"Ask the author for the run file, and any other file named here. {how}"),
+        *_command_blocks(commands),
         Markup("<p>Seed: <code>{}</code></p>").format(run.settings.seed),
         Markup("<p>Data checksum (SHA-256): <code>{}</code></p>").format(data_checksum(run.record)),
         Markup("<p>Settings: <code>{}</code></p>").format("; ".join(settings)),

@@ -16,22 +16,24 @@ from raingate import __version__
 from raingate.data.export import write_table
 from raingate.data.options import ReadOptions
 from raingate.data.reading import DEMO_PREFIX
+from raingate.data.relevance import check_sources
 from raingate.data.sources import Upload, load
 from raingate.errors import InputError, choose
 from raingate.experts.expert import Expert
 from raingate.experts.table import BUILT_IN, EXPERTS
+from raingate.outputs import BATCH_LEDGER, BATCH_SUMMARY, Location, check_outputs
 from raingate.runs.batch import workers as pools
 from raingate.runs.batch.ledger import LEDGER, Entry, Ledger, checksum
 from raingate.runs.batch.task import FIGURES, SCORES, WAITING, Task
+from raingate.runs.relevance import idle_options, refuse_idle
 from raingate.runs.settings import Settings, make_settings
-from raingate.writing import check_writable, make_folder
+from raingate.writing import make_folder
 
 SUMMARY, DEFAULT_MODEL, MAX_FITS = "summary.csv", "default", 200_000
 COLUMNS = ["file", "catchment", "model", "status", "converged", *SCORES, *FIGURES, "seconds", "reused", "run"]
 COLUMNS += ["title", "test_from", "problem", "warnings"]
+_WRITTEN = [*COLUMNS[:-1], "trust", "cautions", COLUMNS[-1]]  # COLUMNS are those that every version's summary has
 _SECONDS_BETWEEN_SUMMARIES = 10
-
-Location = str | PathLike[str]
 
 
 def batch(
@@ -51,12 +53,14 @@ def batch(
     that it changes. A folder stands for the files in it. Fits that are finished and unchanged are not repeated.
     """
     folder, reading = Path(out), dict(reading or {})
-    settings = {name: make_settings(**options | dict(own)) for name, own in (models or {DEFAULT_MODEL: {}}).items()}
+    settings = _model_settings(models or {DEFAULT_MODEL: {}}, options)
     experts = {name: _own_experts(model) for name, model in settings.items()}
     how = [__version__, ReadOptions.from_dict(reading).to_dict()]
     sources = _sources([files] if isinstance(files, str | PathLike) else files, folder)
     _check_size(len(sources) * len(settings), workers, scheduler)
-    check_writable(make_folder(folder) / SUMMARY, inputs=sources)
+    check_sources(list(sources), reading)
+    make_folder(folder)
+    check_outputs([(folder / SUMMARY, BATCH_SUMMARY), (folder / LEDGER, BATCH_LEDGER)], inputs=sources)
 
     rows, entries, ledger = [], [], Ledger(folder)
     for (source, file), catchment in zip(sources.items(), catchment_names(list(sources)), strict=True):
@@ -74,7 +78,7 @@ def batch(
         return Task(_data(entry.source), reading, settings[entry.model], experts[entry.model])
 
     def summarise() -> pd.DataFrame:
-        write_table(table := pd.DataFrame(rows, columns=COLUMNS).astype({"n": "Int64"}), folder / SUMMARY)
+        write_table(table := pd.DataFrame(rows, columns=_WRITTEN).astype({"n": "Int64"}), folder / SUMMARY)
         return table
 
     if not (due := [(row, entry) for row, entry in zip(rows, entries, strict=True) if not row["reused"]]):
@@ -97,6 +101,29 @@ def batch(
         finally:
             table = summarise()
     return table
+
+
+def _model_settings(models: Mapping[str, Mapping[str, Any]], shared: Mapping[str, Any]) -> dict[str, Settings]:
+    """A model's own options must act on it, and each shared option on at least one model."""
+    settings = {}
+    for name, own in models.items():
+        model: Any = make_settings(**{**shared, **own})
+        if "priors" in own and "priors" in shared:
+            model = model.replace(priors=model.replace(priors=shared["priors"]).priors | model.priors)
+        refuse_idle(own, model)
+        settings[name] = model
+    for option in shared:
+        users = [settings[name] for name, own in models.items() if option not in own or option == "priors"]
+        if not users:
+            raise InputError(f"The option {option!r} would have no effect: every model sets its own.")
+        refuse_idle([option], *users)
+    return {name: _without_idle(model) for name, model in settings.items()}
+
+
+def _without_idle(settings: Settings) -> Settings:
+    """A shared option that only other models use is not among this one's settings."""
+    idle = idle_options(settings)
+    return settings.from_dict({name: value for name, value in settings.to_dict().items() if name not in idle})
 
 
 def by_model(summary: pd.DataFrame) -> pd.DataFrame:

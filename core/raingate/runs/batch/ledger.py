@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from raingate.errors import InputError
+from raingate.outputs import RUN, is_replaceable
 from raingate.runs.batch.task import Result
 from raingate.writing import write_atomically
 
@@ -48,7 +49,11 @@ class Ledger:
         return set(self._entries)
 
     def claim(self, wanted: Sequence[Entry], titles: Sequence[str]) -> None:
-        """Give each fit the run file that it had before, even if its data have moved, or else a name that is free."""
+        """Give each fit the run file that it had before, even if its data have moved, or else a name that is free.
+
+        A name is given up if something other than a run has since been put there.
+        """
+        self._entries = {run: entry for run, entry in self._entries.items() if is_replaceable(self._folder / run, RUN)}
         unclaimed = dict(self._entries)
         for key in (lambda entry: (entry.source, entry.model), lambda entry: (entry.recipe or id(entry), entry.model)):
             earlier = {key(entry): entry.run for entry in unclaimed.values()}

@@ -15,6 +15,7 @@ from raingate.numerics.threads import limit_threads
 from raingate.runs.handle import fit
 from raingate.runs.run import Run
 from raingate.runs.settings import Settings
+from raingate.runs.trust import trust
 
 OK, FAILED, WAITING = "ok", "failed", "waiting"
 SCORES = ("crps", "nlpd", "coverage50", "coverage90", "nse", "kge", "volume_bias", "n")
@@ -47,6 +48,11 @@ def summarise(run: Run) -> dict[str, Any]:
     return row | {"seconds": run.seconds, "warnings": _warnings(run.record)}
 
 
+def _trust(run: Run) -> dict[str, str]:
+    verdict = trust(run)
+    return {"trust": verdict.level, "cautions": "" if verdict.level == "success" else " ".join(verdict.reasons)}
+
+
 def _warnings(record: Record) -> str:
     return " ".join(map(str, checks(record)))
 
@@ -61,7 +67,7 @@ def perform(task: Task, threads: int = 1) -> Result:
         with limit_threads(threads):
             record = read(task.data, **task.settings.reading | task.reading)
             run = fit(record, task.settings)
-            return Result(summarise(run), run.to_bytes())
+            return Result(summarise(run) | _trust(run), run.to_bytes())
     except InputError as error:
         return failure(error)
     except Exception as error:
