@@ -60,7 +60,7 @@ class Handed(BaseException):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("options")
-    frame = catchment(years=4).frame
+    frame = catchment(years=4, phi=0.6).frame
     frame.loc["2002-02-01":"2002-03-15", "flow"] = np.nan
     record = raingate.read(write_csv(record_of(frame), folder / "river.csv"))
     run = raingate.fit(record, **QUICK)
