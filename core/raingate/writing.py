@@ -3,19 +3,10 @@
 import os
 import secrets
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from raingate.errors import InputError
-
-
-def check_writable(path: Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse, before any long work, an output that has nowhere to go or would replace an input."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"{path} is one of the inputs. Give the output another name.")
 
 
 def make_folder(path: Path) -> Path:
