@@ -1,5 +1,5 @@
 """What ``panel serve dashboard/app.py --address 127.0.0.1`` runs, once for each browser tab."""
 
-from raingate_dashboard.shell import open_session
+from raingate_dashboard.shell import open_panel_session
 
-open_session().servable(title="Raingate")
+open_panel_session().servable(title="Raingate")

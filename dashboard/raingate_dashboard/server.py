@@ -1,7 +1,6 @@
 """The web server behind ``raingate serve``."""
 
 import gc
-import ipaddress
 import logging
 import re
 import secrets
@@ -17,21 +16,17 @@ from itertools import product
 import panel as pn
 import psutil
 from bokeh.server.util import bind_sockets
+from bokeh.settings import settings as bokeh_settings
 from tornado.websocket import WebSocketClosedError
 
 from raingate.errors import InputError
 from raingate.runs.settings import KINDS
+from raingate_dashboard.access import is_loopback, keep_sessions_apart
 from raingate_dashboard.jobs import store
 from raingate_dashboard.jobs.queue import shared_queue
 from raingate_dashboard.pages import PAGES, section
 from raingate_dashboard.shell import open_session
 from raingate_dashboard.ui.theme import ASSETS
-
-
-def is_loopback(address: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(address).is_loopback
-    return address == "localhost"
 
 
 def host_names(address: str) -> list[str]:
@@ -73,7 +68,8 @@ def _quieten() -> None:
 
 
 def serve(port: int, address: str, password: str | None, origins: list[str], show: bool) -> None:
-    if not password and not is_loopback(address):
+    exposed = not is_loopback(address) or origins or bokeh_settings.allowed_ws_origin()
+    if exposed and not password:
         password = secrets.token_urlsafe(6)
     hosts = host_names(address)
     if bad := [name for name in (*hosts, *origins) if not re.fullmatch(r"[\w.-]+(:\d+)?", name)]:
@@ -102,6 +98,7 @@ def serve(port: int, address: str, password: str | None, origins: list[str], sho
     except OSError as error:
         raise InputError(f"Could not serve {store.home()} on {address}, port {port}: {error.strerror}.") from error
     sys.setswitchinterval(0.001)  # pages get the interpreter back from a fit within a millisecond
+    keep_sessions_apart()
     _quieten()
     shared_queue()
     threading.Thread(target=_preload, daemon=True).start()

@@ -11,7 +11,7 @@ from bokeh.models import CustomJS
 from markupsafe import Markup
 from panel.util import edit_readonly
 
-from raingate_dashboard import drafts
+from raingate_dashboard import access, drafts
 from raingate_dashboard.jobs.queue import shared_queue
 from raingate_dashboard.pages import PAGES
 from raingate_dashboard.ui import text
@@ -23,6 +23,10 @@ from raingate_dashboard.workspace import Workspace
 TICK_MILLISECONDS = 200
 VISITOR_COOKIE = "raingate_visitor"
 
+_NEEDS_PASSWORD = (
+    "This server has no password, so it works only on its own computer. To serve others, start it with "
+    "raingate serve, or give panel serve --basic-auth and --cookie-secret."
+)
 _MISSING = {
     "record": ("Choose a demo or upload your own file first.", "data"),
     "job": ("Nothing is running yet. Choose a model and press Run.", "model"),
@@ -154,3 +158,10 @@ def open_session() -> pmui.Page:
         workspace.go("start")
     pn.state.onload(begin)
     return shell.page
+
+
+def open_panel_session() -> pmui.Page:
+    """`open_session`, with the guards that ``raingate serve`` sets up before it starts."""
+    access.keep_sessions_apart()
+    access.screen_this_session()
+    return frame(text.notice(_NEEDS_PASSWORD, "error")) if access.is_exposed() else open_session()

@@ -12,6 +12,7 @@ from raingate.runs.settings import Settings, make_settings
 from raingate_dashboard import drafts
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
+from raingate_dashboard.jobs.visitor import VisitorQueue
 from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.link import carried
@@ -35,7 +36,8 @@ class Workspace(param.Parameterized):
 
     def __init__(self, queue: Queue, visitor: str) -> None:
         super().__init__()
-        self.queue, self.visitor = queue, visitor
+        self.queue = VisitorQueue(queue, visitor)
+        self.visitor = visitor
         self._revision = 0
 
     @param.depends("record", "options", watch=True)

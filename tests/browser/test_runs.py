@@ -1,5 +1,7 @@
 """Runs outlive tabs and servers, and belong to one visitor."""
 
+import json
+
 import numpy as np
 from browser.steps import demo_link, go, press, run_fit
 from playwright.sync_api import expect
@@ -50,6 +52,12 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     other.goto(address)  # a run's address shows it to whoever holds it, without its controls
     expect(other.get_by_text("Flow", exact=True)).to_be_visible()
     expect(other.get_by_role("button", name="Run for longer")).to_be_hidden()
+    received = []
+    other.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(str(frame))))
+    other.goto(address.replace("page=run", "page=share"))  # and without its link
+    expect(other.get_by_text("Only the browser that made this run")).to_be_visible()
+    tokens = [json.loads(path.read_text())["token"] for path in server.home.glob("runs/*/about.json")]
+    assert received and not [token for token in tokens if token in "".join(received)]
 
     go(page, "My runs")
     page.get_by_text(NAME).click()

@@ -14,7 +14,7 @@ def serve(cli, monkeypatch, tmp_path):
     monkeypatch.delenv("RAINGATE_PASSWORD", raising=False)
     monkeypatch.setattr(server.pn, "serve", panel_serve)
     monkeypatch.setattr(server, "bind_sockets", lambda address, port: ([], port))
-    for name in ("shared_queue", "_preload", "_quieten", "sys"):
+    for name in ("shared_queue", "_preload", "_quieten", "keep_sessions_apart", "sys"):
         monkeypatch.setattr(server, name, Mock())
     return lambda *options: (cli("serve", *options), panel_serve.call_args and panel_serve.call_args.kwargs)
 
@@ -29,6 +29,18 @@ def test_a_network_always_gets_a_password_and_named_origins(serve):
     result, asked = serve("--address", "0.0.0.0", "--origin", "class.example.org")
     assert len(asked["basic_auth"]) >= 8 and f"Password: {asked['basic_auth']}" in result.stdout
     assert "class.example.org" in asked["websocket_origin"] and not any("*" in o for o in asked["websocket_origin"])
+
+
+@pytest.mark.parametrize("password", [(), ("--password", "")])
+def test_an_origin_gets_a_password_on_loopback_too(serve, password):
+    result, asked = serve("--origin", "raingate.example.org", *password)
+    assert asked["address"] == "127.0.0.1"
+    assert len(asked["basic_auth"]) >= 8 and f"Password: {asked['basic_auth']}" in result.stdout
+
+
+def test_an_origin_from_the_environment_gets_a_password(serve, monkeypatch):
+    monkeypatch.setenv("BOKEH_ALLOW_WS_ORIGIN", "raingate.example.org")
+    assert len(serve()[1]["basic_auth"]) >= 8
 
 
 def test_sign_ins_outlast_a_restart_but_not_a_new_password(serve):

@@ -12,7 +12,7 @@ def command(
     address: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 serves the network.")] = "127.0.0.1",
     password: Annotated[
         str | None,
-        typer.Option(envvar="RAINGATE_PASSWORD", help="Ask visitors for this. Made up for you when serving a network."),
+        typer.Option(envvar="RAINGATE_PASSWORD", help="Ask visitors for this. Made up for a network or an origin."),
     ] = None,
     origin: Annotated[
         list[str] | None,

@@ -80,6 +80,10 @@ class Store:
             job.about.name = name
             job.save_about()
 
+    def withdraw_links(self, job: Job) -> None:
+        job.about.token = secrets.token_hex(16)
+        job.save_about()
+
     def delete(self, job: Job) -> None:
         job.deleted = True
         self._jobs.pop(job.id, None)

@@ -72,7 +72,7 @@ class RunsPage(pn.viewable.Viewer):
 
         name = pmui.TextInput(label="Name", value=job.about.name, max_length=MAX_NAME, size="small", margin=0)
         name.sizing_mode = "stretch_width"
-        name.param.watch(lambda event: do("Renaming…", partial(queue.store.rename, job, event.new)), "value")
+        name.param.watch(lambda event: do("Renaming…", partial(queue.rename, job, event.new)), "value")
         first_page = "predictions" if job.has_run and not job.active else "run"
         actions = [
             button("Open", partial(workspace.open, job, first_page), icon="open_in_new"),

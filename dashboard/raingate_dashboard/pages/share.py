@@ -1,7 +1,7 @@
 """The Share page: a read-only link, and a report."""
 
-import secrets
 from dataclasses import fields
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +12,7 @@ from markupsafe import Markup
 from raingate.errors import InputError
 from raingate.risk.settings import LossSettings
 from raingate.runs.trust import trust
+from raingate_dashboard.access import is_loopback
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import MAX_NAME, unused_name
 from raingate_dashboard.pages.compare import MOST_RUNS
@@ -19,7 +20,6 @@ from raingate_dashboard.pages.risk.assessor import Assessor
 from raingate_dashboard.report import report
 from raingate_dashboard.report.findings import THIS_RUN
 from raingate_dashboard.scenario import Scenario
-from raingate_dashboard.server import is_loopback
 from raingate_dashboard.summaries import plain
 from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
@@ -32,6 +32,7 @@ _LOOPBACK = (
     "This address works only on this computer. To reach others, send the report, or start the server with "
     "--address 0.0.0.0 and open it by the address that it prints."
 )
+_NOT_YOURS = "Only the browser that made this run can see or withdraw its links. Ask its owner for one."
 
 
 def link_options(settings: LossSettings) -> dict[str, Any]:
@@ -76,7 +77,6 @@ class SharePage(pn.viewable.Viewer):
             for what, now in changes.items()
         ]
         self._with_risk = pmui.Switch(label="Include the losses", value=True, size="small", margin=0)
-        self._show_link()
 
     def _show_link(self) -> None:
         notes = ["It opens on example amounts. Put in your own on the Risk page first, and the link will carry them."]
@@ -91,21 +91,18 @@ class SharePage(pn.viewable.Viewer):
             notes = ["It carries the threshold, the amounts and the options that are now on your Risk page."]
             notes += ["Options that need a file stay behind. The report has them."] * (len(options) < len(added))
             notes += ["It uses the record's own rain, since a link opens one run only."] * bool(request.rain)
-        search = link.query(link_options(request.settings) if request else {}, options, brief=self._job.about.token)
+        token = self._workspace.queue.link_token(self._job)
+        search = link.query(link_options(request.settings) if request else {}, options, brief=token)
         address = link.full_address(search)
         notes += [_LOOPBACK] * is_loopback(urlsplit(address).hostname or "")
         self._link.show(link.link_box("Read-only link", address), *map(text.note, notes), _PREVIEW.format(search))
 
     def _withdraw(self) -> None:
-        def renew() -> None:
-            self._job.about.token = secrets.token_hex(16)
-            self._job.save_about()
-
         def show(_: None) -> None:
             self._withdrawn.show(text.notice("Earlier links no longer open. The one above is new.", "success"))
             self._show_link()
 
-        self._workspace.wait_for("Withdrawing…", renew, show)
+        self._workspace.wait_for("Withdrawing…", partial(self._workspace.queue.withdraw_links, self._job), show)
 
     def _report(self) -> bytes:
         losses = (self._risk.report_arguments() if self._risk else {}) if self._with_risk.value else {"risk": False}
@@ -120,14 +117,18 @@ class SharePage(pn.viewable.Viewer):
             **losses,
         ).encode()
 
-    def __panel__(self) -> Any:
-        owned = self._job.about.owner == self._workspace.visitor
-        withdraw = button("Withdraw earlier links", self._withdraw, icon="link_off", variant="text", visible=owned)
+    def _link_card(self) -> Any:
+        if not self._workspace.queue.owns(self._job):
+            return card("A read-only link", _NOT_YOURS)
+        self._show_link()
+        withdraw = button("Withdraw earlier links", self._withdraw, icon="link_off", variant="text")
         lead = (
             "Opens a one-page brief in plain words, on any device. Anyone who has it can see this run's results and "
             "observations, and try their own figures. They cannot change the run or see your others."
         )
-        sharing = card("A read-only link", self._link, row(withdraw), self._withdrawn, lead=lead)
+        return card("A read-only link", self._link, row(withdraw), self._withdrawn, lead=lead)
+
+    def __panel__(self) -> Any:
         name = f"{self._job.about.name} report"
         save = download("Download the report", name, ".html", self._report, variant="contained", size="medium")
         writing = card(
@@ -143,7 +144,9 @@ class SharePage(pn.viewable.Viewer):
         losses = self._risk.latest if self._risk else None
         verdict = Deferred(lambda: trust(self._run).given(losses), plain.trust_notice, "Checking the run…")
         title = text.title("Share", f"{self._job.about.name}: {self._run.title}")
-        return stack(title, grid(sharing, writing), text.heading("What your readers will be told first"), verdict)
+        return stack(
+            title, grid(self._link_card(), writing), text.heading("What your readers will be told first"), verdict
+        )
 
 
 def view(workspace: Workspace) -> SharePage:
