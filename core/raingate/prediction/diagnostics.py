@@ -33,7 +33,11 @@ def pit_histogram(prediction: Prediction, bins: int = 20) -> pd.DataFrame:
 
 
 def pit_qq(prediction: Prediction, points: int = 200) -> pd.DataFrame:
-    """Columns uniform, pit: equal for a calibrated model. expected_score and score are the same as normal scores."""
+    """Columns uniform, pit: a share ``uniform`` of the observations lies below its predicted ``pit`` quantile.
+
+    The two are equal for a calibrated model, and ``pit`` is the smaller where the model predicts too much.
+    expected_score and score are the same as normal scores.
+    """
     pit = _scored(prediction).pit()
     uniform = (np.arange(min(points, len(pit))) + 0.5) / min(points, len(pit))
     table = pd.DataFrame({"uniform": uniform, "pit": np.quantile(pit, uniform)})

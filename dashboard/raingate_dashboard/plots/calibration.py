@@ -19,9 +19,10 @@ def pit_histogram(table: pd.DataFrame) -> plotting.figure:
 
 
 def pit_qq(table: pd.DataFrame) -> plotting.figure:
+    """The distribution function of the PIT: above the diagonal where the model predicts too much."""
     plot = figure("Predicted probability", "Share of observations below", x_range=(0, 1), y_range=(0, 1))
     plot.line([0, 1], [0, 1], **IDEAL)
-    plot.line(table["uniform"], table["pit"], color=palette.BAND, line_width=2.5)
+    plot.line(table["pit"], table["uniform"], color=palette.BAND, line_width=2.5)
     return plot
 
 

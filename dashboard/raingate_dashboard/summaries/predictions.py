@@ -49,12 +49,12 @@ def check_figures(run: Run, tables: dict[str, pd.DataFrame]) -> list[tuple[str, 
         (
             "PIT histogram",
             calibration.pit_histogram(tables["pit_histogram"]),
-            "Flat is right. A U means bands too narrow, a hump too wide, a slope bias.",
+            "Flat is right. A U means bands too narrow, a hump too wide, and a tall left side predictions too high.",
         ),
         (
             "PIT quantile plot",
             calibration.pit_qq(tables["pit_qq"]),
-            "On the diagonal, stated probabilities come true as often as they should.",
+            "On the diagonal is right. Above it the model predicts too much, and below it too little.",
         ),
         (
             "Flow-duration curve" if daily else "Duration curve",
