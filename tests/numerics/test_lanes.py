@@ -15,7 +15,6 @@ from raingate.numerics.special import log_normal_cdf, normal_score, student_log_
 from raingate.numerics.threads import limit_threads, parallel_map
 
 
-@Stage
 def functions(x: Varied, out: Varied):
     for i in range(len(x)):
         size = abs(x[i])
@@ -24,11 +23,12 @@ def functions(x: Varied, out: Varied):
         out[8 * i + 6], out[8 * i + 7] = log_normal_cdf(x[i]), log(exp(x[i] * np.nan))
 
 
-def test_lane_functions_match_numpy():
+@pytest.mark.parametrize("exact", [False, True])
+def test_lane_functions_match_numpy(exact):
     x, out, program = varied(100), varied(800), Program()
     rng = np.random.default_rng(0)
     x[:] = rng.choice([-1, 1], x.shape) * np.exp(rng.uniform(-12, 6, x.shape))
-    program.add(functions, x, out)
+    program.add(Stage(functions, exact=exact), x, out)
     program.run(np.zeros((1, 1)))
     size = abs(x)
     expected = [np.exp(x), np.log(size), np.tanh(x), size**0.3, np.where(x > 1, size**0.5, np.maximum(-x, 2)), x**3]

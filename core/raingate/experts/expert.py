@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
+from raingate.experts.guard import ARGUMENTS, GuardedStage
 from raingate.experts.parameters import Parameter
-from raingate.numerics.program import Common, Stage, Varied
+from raingate.numerics.program import Stage, is_built_in
 
 FRACTION = (0.0, 1.0)
 POSITIVE = (1e-6, float("inf"))
@@ -29,9 +30,14 @@ class Expert:
 
     @property
     def stage(self) -> Stage:
-        return _stage(self.simulate)
+        if is_built_in(self.simulate):
+            return _stage(self.simulate)
+        return _guarded_stage(self.simulate, self.name, tuple(parameter.name for parameter in self.parameters))
 
 
 @cache
 def _stage(simulate: Callable[..., None]) -> Stage:
-    return Stage(simulate, (Varied, Varied, Common, Varied, Varied, Varied))
+    return Stage(simulate, ARGUMENTS)
+
+
+_guarded_stage = cache(GuardedStage)

@@ -69,6 +69,8 @@ def topmodel(histogram: Sequence[float] = (), first_baseflow: float = 1.0, first
         raise InputError("The topographic index needs two numbers a class: the index, and an area of zero or more.")
     if len(table) > 2 * SCRATCH_SIZE:
         raise InputError(f"The topographic index has {len(table) // 2} classes. The limit is {SCRATCH_SIZE}.")
+    if not first_baseflow > 0:
+        raise InputError(f"first_baseflow must be above zero, not {first_baseflow:g}.")
     index, area = table[::2], table[1::2] / table[1::2].sum()
     return Expert(
         "topmodel",

@@ -1,12 +1,14 @@
 """The machine instructions behind lane arithmetic.
 
 LLVM has no vector ``exp`` or ``log`` without Intel's SVML, so they are polynomials on bit casts, good to 1e-13.
+They do not check their arguments, and serve only Raingate's own kernels, which keep the argument of ``log`` and the
+base of a power positive. Users' code gets the forms in `raingate.numerics.exact`.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from llvmlite import ir
@@ -17,7 +19,6 @@ from raingate.numerics.arrays import Array
 WIDTH = 16
 VECTOR, _BITS, MASK = (ir.VectorType(item, WIDTH) for item in (ir.DoubleType(), ir.IntType(64), ir.IntType(1)))
 
-_FLAGS = ("contract", "arcp")
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _ONE, _ROOT_HALF, _TWO_TO_52 = (int(np.float64(x).view(np.int64)) for x in (1.0, math.sqrt(0.5), 2.0**52))
 
@@ -37,32 +38,39 @@ class Emitter:
     """Each method takes LLVM vectors or Python floats, and returns an LLVM vector."""
 
     builder: Any
+    flags: ClassVar[tuple[str, ...]] = ("contract", "arcp")
 
     def broadcast(self, number: Any) -> Any:
         first = self.builder.insert_element(VECTOR(ir.Undefined), number, ir.IntType(32)(0))
         return self.builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)([0] * WIDTH))
 
     def add(self, a: Any, b: Any) -> Any:
-        return self.builder.fadd(_vector(a), _vector(b), flags=_FLAGS)
+        return self.builder.fadd(as_vector(a), as_vector(b), flags=self.flags)
 
     def sub(self, a: Any, b: Any) -> Any:
-        return self.builder.fsub(_vector(a), _vector(b), flags=_FLAGS)
+        return self.builder.fsub(as_vector(a), as_vector(b), flags=self.flags)
 
     def mul(self, a: Any, b: Any) -> Any:
-        return self.builder.fmul(_vector(a), _vector(b), flags=_FLAGS)
+        return self.builder.fmul(as_vector(a), as_vector(b), flags=self.flags)
 
     def truediv(self, a: Any, b: Any) -> Any:
-        return self.builder.fdiv(_vector(a), _vector(b), flags=_FLAGS)
+        return self.builder.fdiv(as_vector(a), as_vector(b), flags=self.flags)
 
     def neg(self, a: Any) -> Any:
         return self.builder.fneg(a)
 
     def max(self, a: Any, b: Any) -> Any:
         """As in Python, a NaN in first place comes through."""
-        return self.builder.select(self.builder.fcmp_ordered(">", _vector(b), a), _vector(b), a)
+        return self.builder.select(self.builder.fcmp_ordered(">", as_vector(b), a), as_vector(b), a)
 
     def min(self, a: Any, b: Any) -> Any:
-        return self.builder.select(self.builder.fcmp_ordered("<", _vector(b), a), _vector(b), a)
+        return self.builder.select(self.builder.fcmp_ordered("<", as_vector(b), a), as_vector(b), a)
+
+    def compare(self, a: Any, b: Any, symbol: str) -> Any:
+        return self.builder.fcmp_ordered(symbol, a, b)
+
+    def select(self, condition: Any, if_true: Any, if_false: Any) -> Any:
+        return self.builder.select(condition, if_true, if_false)
 
     def abs(self, a: Any) -> Any:
         return self._call(f"llvm.fabs.v{WIDTH}f64", VECTOR, a)
@@ -111,7 +119,7 @@ class Emitter:
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
 
 
-def _vector(value: Any) -> Any:
+def as_vector(value: Any) -> Any:
     return VECTOR([value] * WIDTH) if isinstance(value, float) else value
 
 

@@ -4,11 +4,12 @@ A runoff model is sequential in time, so the work is vectorised across parameter
 number type that holds `WIDTH` of them in SIMD registers. Arithmetic, comparisons, ``min``, ``max``, ``abs``,
 `where` and ``math``'s ``sqrt``, ``exp``, ``log`` and ``tanh`` act lane by lane. A kernel written with these
 also runs unchanged on floats and NumPy arrays. It cannot branch on a lane's value: it uses `where`.
+
+The type comes in two forms. Raingate's kernels get fast, unchecked arithmetic, and users' code gets Python's own.
 """
 
 import math
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,29 +20,60 @@ from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 from raingate.numerics import instructions
+from raingate.numerics.exact import ExactEmitter
 from raingate.numerics.instructions import VECTOR, Emitter
 
 SCRATCH_SIZE = 64
 
 
+class MaskType(types.Type):
+    """What a comparison of lanes gives."""
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        """A state that starts as a plain number is first typed as one, and so are comparisons with it."""
+        return Conversion.safe if isinstance(other, types.Boolean) else None
+
+
+class ExactMaskType(MaskType):
+    pass
+
+
 class LanesType(types.Type):
+    emitter: type[Emitter] = Emitter
+    mask: MaskType = MaskType("lane_mask")
+
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.safe if isinstance(other, types.Number) else None
 
 
-class MaskType(types.Type):
-    pass
+class ExactLanesType(LanesType):
+    emitter = ExactEmitter
+    mask = ExactMaskType("exact_lane_mask")
 
 
-lanes, mask = LanesType("lanes"), MaskType("lane_mask")
-lanes_pointer, float_pointer = types.CPointer(lanes), types.CPointer(types.float64)
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+lanes, exact_lanes = LanesType("lanes"), ExactLanesType("exact_lanes")
+lanes_pointer, exact_pointer, float_pointer = map(types.CPointer, (lanes, exact_lanes, types.float64))
+_POINTERS = lanes_pointer, exact_pointer, float_pointer
+for _type in (LanesType, ExactLanesType, ExactMaskType):
+    register_model(_type)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
 register_model(MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, instructions.MASK))
+
+
+def _lanes_among(kinds: Any) -> Any:
+    """The type of lanes that these operands hold or were compared from. None if they are all plain numbers."""
+    return next((kind for kind in (exact_lanes, lanes) if kind in kinds or kind.mask in kinds), None)
 
 
 @lower_cast(types.Number, LanesType)
 def _broadcast(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
     return Emitter(builder).broadcast(context.cast(builder, value, kind, types.float64))
+
+
+@lower_cast(types.Boolean, MaskType)
+def _broadcast_truth(context: Any, builder: Any, _: Any, mask: Any, value: Any) -> Any:
+    emitter = _lanes_among([mask]).emitter(builder)
+    truth = emitter.broadcast(context.cast(builder, value, types.boolean, types.float64))
+    return emitter.compare(truth, instructions.as_vector(0.0), ">")
 
 
 def where(condition: Any, if_true: Any, if_false: Any) -> Any:
@@ -59,15 +91,20 @@ def scratch(like: Any) -> Any:
     return np.zeros(SCRATCH_SIZE)
 
 
-def _teach(function: Any, arity: int, emit: Callable[..., Any], result: Any = lanes) -> None:
-    """Define ``function`` for any mix of lanes and numbers."""
+def _teach(function: Any, arity: int, method: str, *symbol: str) -> None:
+    """Define ``function``, for any mix of lanes and numbers, by a method of the emitter."""
 
     def typed(*kinds: Any) -> Any:
-        return result if lanes in kinds and all(k == lanes or isinstance(k, types.Number) for k in kinds) else None
+        kind = _lanes_among(kinds)
+        if kind is None or not all(each == kind or isinstance(each, types.Number) for each in kinds):
+            return None
+        return kind.mask if method == "compare" else kind
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = _lanes_among(signature.args)
         pairs = zip(values, signature.args, strict=True)
-        return emit(Emitter(builder), *(context.cast(builder, value, kind, lanes) for value, kind in pairs))
+        operands = [context.cast(builder, value, given, kind) for value, given in pairs]
+        return getattr(kind.emitter(builder), method)(*operands, *symbol)
 
     type_callable(function)(lambda _: (lambda a: typed(a)) if arity == 1 else (lambda a, b: typed(a, b)))
     mixes = [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]
@@ -76,28 +113,32 @@ def _teach(function: Any, arity: int, emit: Callable[..., Any], result: Any = la
 
 
 for _name in ("add", "sub", "mul", "truediv", "pow"):
-    _teach(getattr(operator, _name), 2, getattr(Emitter, _name))
-    _teach(getattr(operator, "i" + _name), 2, getattr(Emitter, _name))
+    _teach(getattr(operator, _name), 2, _name)
+    _teach(getattr(operator, "i" + _name), 2, _name)
 for _function in (min, max):
-    _teach(_function, 2, getattr(Emitter, _function.__name__))
+    _teach(_function, 2, _function.__name__)
 for _unary in (operator.neg, abs, math.sqrt, math.exp, math.log, math.tanh):
-    _teach(_unary, 1, getattr(Emitter, _unary.__name__))
+    _teach(_unary, 1, _unary.__name__)
 for _test, _symbol in {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">="}.items():
-    _teach(_test, 2, lambda emit, a, b, symbol=_symbol: emit.builder.fcmp_ordered(symbol, a, b), mask)
+    _teach(_test, 2, "compare", _symbol)
 
 
 @lower_builtin(operator.pow, LanesType, types.Integer)
 def _whole_power(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return Emitter(builder).whole_power(values[0], context.cast(builder, values[1], signature.args[1], types.int32))
+    power = context.cast(builder, values[1], signature.args[1], types.int32)
+    return signature.args[0].emitter(builder).whole_power(values[0], power)
 
 
-type_callable(where)(lambda _: lambda condition, if_true, if_false: lanes if condition == mask else types.float64)
+@type_callable(where)
+def _type_of_where(_: Any) -> Any:
+    return lambda condition, if_true, if_false: _lanes_among((condition, if_true, if_false)) or types.float64
 
 
 @lower_builtin(where, types.Any, types.Any, types.Any)
 def _select(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = _lanes_among(signature.args) or lanes
     choices = (context.cast(builder, values[i], signature.args[i], signature.return_type) for i in (1, 2))
-    return builder.select(values[0], *choices)
+    return kind.emitter(builder).select(values[0], *choices)
 
 
 type_callable(largest)(lambda _: lambda value: types.float64)
@@ -105,7 +146,8 @@ type_callable(largest)(lambda _: lambda value: types.float64)
 
 @lower_builtin(largest, types.Any)
 def _largest(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return Emitter(builder).largest(context.cast(builder, values[0], signature.args[0], lanes))
+    kind = _lanes_among(signature.args) or lanes
+    return kind.emitter(builder).largest(context.cast(builder, values[0], signature.args[0], kind))
 
 
 type_callable(scratch)(lambda _: lambda like: types.CPointer(like))
@@ -119,7 +161,7 @@ def _scratch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return array
 
 
-type_callable(len)(lambda _: lambda array: types.intp if array in (lanes_pointer, float_pointer) else None)
+type_callable(len)(lambda _: lambda array: types.intp if array in _POINTERS else None)
 
 
 @lower_builtin(len, types.CPointer)

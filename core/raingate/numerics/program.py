@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
 from raingate.numerics.jit import FLAGS, cached, kernel
-from raingate.numerics.lanes import float_pointer, lanes_pointer
+from raingate.numerics.lanes import exact_pointer, float_pointer, lanes_pointer
 
 Varied = Annotated[Any, "an array whose items differ between parameter sets"]
 Common = Annotated[Any, "an array of plain numbers"]
@@ -30,28 +30,43 @@ _compile_lock = threading.Lock()
 _programs = threading.local()
 
 
+def is_built_in(function: Callable[..., None]) -> bool:
+    """False for a function that a user wrote."""
+    return (function.__module__ or "").startswith("raingate.")
+
+
 class Stage:
     """A kernel whose arguments are all arrays, each annotated `Varied` or `Common`. Compiled on first use.
 
     Only Raingate's own kernels are cached: a change to something that a user's kernel calls could not be seen.
+    Only they get the unchecked arithmetic, unless ``exact`` says otherwise.
     """
 
-    def __init__(self, function: Callable[..., None], arguments: Sequence[Any] | None = None) -> None:
+    def __init__(
+        self, function: Callable[..., None], arguments: Sequence[Any] | None = None, exact: bool | None = None
+    ) -> None:
         self.function = function
+        exact = not is_built_in(function) if exact is None else exact
+        pointer = exact_pointer if exact else lanes_pointer
+        self._flags = FLAGS | {"fastmath": False} if exact else FLAGS
         hints = None if arguments else get_type_hints(function, include_extras=True)
         kinds = arguments or [hints[name] for name in inspect.signature(function).parameters]  # type: ignore[index]
-        self._signature = types.void(*(float_pointer if kind is Common else lanes_pointer for kind in kinds))
+        self._signature = types.void(*(float_pointer if kind is Common else pointer for kind in kinds))
         self._compiled: Any = None
 
     @property
     def address(self) -> int:
         with _compile_lock:
-            if self._compiled is None and self.function.__module__.startswith("raingate."):
+            if self._compiled is None and is_built_in(self.function):
                 with cached(self.function):
-                    self._compiled = numba.cfunc(self._signature, cache=True, **FLAGS)(self.function)
+                    self._compiled = numba.cfunc(self._signature, cache=True, **self._flags)(self.function)
             elif self._compiled is None:
-                self._compiled = numba.cfunc(self._signature, **FLAGS)(self.function)
+                self._compiled = numba.cfunc(self._signature, **self._flags)(self.function)
         return self._compiled.address
+
+    def join(self, program: "Program", *arrays: Array) -> None:
+        """Put this stage at the end of a program."""
+        program.call(self.address, *arrays)
 
 
 def _allocate(count: int, length: int, width: int) -> Array:
@@ -94,6 +109,7 @@ class Program:
 
     def __init__(self) -> None:
         self.result = varied(1)  # some stage leaves its answer here
+        self.audits: list[Callable[[Array], None]] = []  # each sees the results of every `WIDTH` rows, and may raise
         self._calls = np.zeros((0, 1 + _MAX_ARGUMENTS), np.int64)
         self._loads = np.zeros((0, 2), np.int64)
         self._arrays: list[Array] = []
@@ -107,14 +123,25 @@ class Program:
         return array
 
     def add(self, stage: Stage, *arrays: Array) -> None:
-        addresses = [stage.address, *(array.ctypes.data for array in arrays)]
+        stage.join(self, *arrays)
+
+    def call(self, address: int, *arrays: Array) -> None:
+        addresses = [address, *(array.ctypes.data for array in arrays)]
         self._calls = np.vstack([self._calls, np.pad(addresses, (0, 1 + _MAX_ARGUMENTS - len(addresses)))])
         self._arrays.extend(arrays)
 
     def run(self, values: Array) -> Array:
         """The result for each row. The working arrays are left as the last `WIDTH` rows made them."""
         results = np.empty(len(values))
-        _run(self._calls, self._loads, self.result, np.ascontiguousarray(values), results)
+        values = np.ascontiguousarray(values)
+        if not self.audits:
+            _run(self._calls, self._loads, self.result, values, results)
+            return results
+        for first in range(0, len(values), WIDTH):
+            rows = slice(first, first + WIDTH)
+            _run(self._calls, self._loads, self.result, values[rows], results[rows])
+            for audit in self.audits:
+                audit(results[rows])
         return results
 
 
