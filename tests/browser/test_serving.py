@@ -14,6 +14,7 @@ from bokeh.util.token import get_session_id, get_token_payload
 from playwright.sync_api import expect
 
 WELCOME = "How much water, and how sure?"
+OTHER_NAME = "raingate.localhost"
 
 
 def test_a_password_guards_the_dashboard(own_server, visit):
@@ -72,6 +73,7 @@ def panel_url(tmp_path, monkeypatch):
         port = free.getsockname()[1]
     app, log = Path(__file__).parents[2] / "dashboard" / "app.py", tmp_path / "log"
     where = ["--address", "127.0.0.1", "--port", str(port), "--allow-websocket-origin", f"127.0.0.1:{port}"]
+    where += ["--allow-websocket-origin", f"{OTHER_NAME}:{port}"]
     with log.open("w") as output:
         process = subprocess.Popen([sys.executable, "-m", "panel", "serve", app, *where], stdout=output, stderr=output)
     try:
@@ -84,15 +86,14 @@ def panel_url(tmp_path, monkeypatch):
         process.wait()
 
 
-def test_panel_serve_shows_the_same_dashboard_with_the_same_guards(visit, panel_url):
+def test_panel_serve_shows_the_same_dashboard_with_the_same_guards(browser, visit, panel_url):
     expect_to_stay_apart(visit("about:blank"), visit("about:blank"), panel_url)  # from the very first request
     page = visit(panel_url)
     expect(page.get_by_text(WELCOME)).to_be_visible()
     page.get_by_role("button", name="Open a saved run").click()
     expect(page.get_by_text("You have no runs yet")).to_be_visible()
 
-    # As a proxy would ask for it, under its public name.
-    proxied = page.request.get(panel_url, headers={"Host": "raingate.example.org"}).text()
-    page.route(panel_url, lambda route: route.fulfill(body=proxied, content_type="text/html"))
-    page.goto(panel_url)
-    expect(page.get_by_text("This server has no password")).to_be_visible()
+    with browser.new_context() as context:  # by another name, which Chromium resolves to loopback
+        page = context.new_page()
+        page.goto(panel_url.replace("127.0.0.1", OTHER_NAME))
+        expect(page.get_by_text("This server has no password")).to_be_visible()
