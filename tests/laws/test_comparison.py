@@ -148,6 +148,18 @@ def test_a_run_gains_nothing_by_skipping_hard_rows():
     assert rank(["all", "some"], losses, 0).table["gap"].tolist() == [0, 0]
 
 
+def test_stations_tie_between_seeds_and_a_density_at_zero_is_not_ranked_against_a_probability():
+    record = raingate.read("demo:cascades-rain", last_date="1983-12-31")
+    options = {"target": "precip", "restarts": 2, "hidden_units": 2}
+    first, second = (raingate.fit(record, likelihood="bernoulli-gamma", seed=seed, **options) for seed in (0, 1))
+    seeds = raingate.compare([first, second])
+    assert seeds.cross_validation.winner is None and seeds.held_out["crps"].winner is None
+    assert seeds.table[["log_evidence", "weight"]].isna().all(axis=None)
+    unlike = raingate.compare([first, raingate.fit(record, likelihood="gaussian", **options)])
+    assert "cross-validation" not in " ".join(unlike.findings())
+    assert "Judge them by CRPS" in " ".join(unlike.notes())
+
+
 def test_stacking_recovers_mixture_weights():
     rng = np.random.default_rng(0)
     values = rng.standard_normal(20_000) + 3 * (rng.random(20_000) < 0.3)

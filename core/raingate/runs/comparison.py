@@ -124,19 +124,21 @@ class Comparison:
         found = [_finding("In cross-validation", self.cross_validation)] if self._densities_compare else []
         if self.held_out:
             found.append(_finding("By held-out CRPS", self.held_out["crps"]))
-        if self.probabilities is not None and np.nanmax(self.probabilities) >= _CLEAR_PROBABILITY:
-            name = list(self.runs)[np.nanargmax(self.probabilities)]
-            found.append(f"The evidence favours {name}, with a probability of {np.nanmax(self.probabilities):.0%}.")
+        if self._favourite is not None:
+            probability = self.table.set_index("run")["weight"][self._favourite]
+            among = "" if self.table["converged"].all() else " among the runs that converged"
+            found.append(f"The evidence favours {self._favourite}, with a probability of {probability:.0%}{among}.")
         return found
 
     def cautions(self) -> list[str]:
-        """What the checks found wrong with each run that leads a ranking."""
-        rankings = [self.cross_validation, *([self.held_out["crps"]] if self.held_out else [])]
-        leaders = {ranking.tied[0]: self.trust[ranking.tied[0]] for ranking in rankings}
+        """What the checks found wrong with each run that leads a ranking or that the evidence favours."""
+        leaders = {self.cross_validation.tied[0], self._favourite}
+        if self.held_out:
+            leaders.add(self.held_out["crps"].tied[0])
         return [
             " ".join([f"{name}: {found.headline}", *found.reasons])
-            for name, found in leaders.items()
-            if found.level != "success"
+            for name, found in self.trust.items()
+            if name in leaders and found.level != "success"
         ]
 
     def notes(self) -> list[str]:
@@ -169,6 +171,12 @@ class Comparison:
         if any(correlated) and not all(correlated):
             notes.append("AR(1) evidence rewards explaining how errors persist. No score uses yesterday's flow.")
         return notes
+
+    @property
+    def _favourite(self) -> str | None:
+        if self.probabilities is None or np.nanmax(self.probabilities) < _CLEAR_PROBABILITY:
+            return None
+        return list(self.runs)[np.nanargmax(self.probabilities)]
 
     @cached_property
     def _densities_compare(self) -> bool:
