@@ -5,9 +5,11 @@ from scipy.integrate import quad
 
 from raingate.likelihoods.gamma import Gamma
 from raingate.likelihoods.hurdle import Hurdle
+from raingate.likelihoods.mixture import Mixture
 from raingate.likelihoods.piecewise import Piecewise
 from raingate.likelihoods.warped import Warped
 from raingate.station.forms import LIKELIHOODS, Form, find_resolution
+from raingate.station.tail import Tail
 
 
 def one(*values):
@@ -21,16 +23,25 @@ FAMILIES = {
     "warped": Warped(*one(1, 2), 0.0, *one(0.6, 0.7)),
     "warped and positive": Warped(*one(-0.5, 1), 4.0, *one(-0.4, 1.3)),
     "straightened": Warped(*one(0.5, 1), 2.0),
+    "gamma with a tail": Hurdle(*one(0.4), Tail(0.1, 1.2).joined_to(Gamma(*one(0.8, 3)))),
+    "mixture with a tail": Tail(0.2, 0.9).joined_to(
+        Mixture((Gamma(*one(2, 1)), Warped(*one(0.5, 1), 2.0)), np.array([0.3, 0.7]))
+    ),
     "piecewise": Piecewise(*KNOTS),
     "censored piecewise": Piecewise(*KNOTS, censored=True),
     "censored in its tail": Piecewise(KNOTS[0], KNOTS[1] - 4.5, censored=True),
 }
 
 
+def joins(distribution):
+    """Where a Pareto tail starts, at which the density steps."""
+    return getattr(getattr(distribution, "amount", distribution), "threshold", [])
+
+
 def integral(distribution, power, top=np.inf):
     """Of y^power × density, in pieces so that no narrow part is missed."""
     edges = np.unique(np.minimum(distribution.value(np.linspace(-7, 7, 15)[:, None]), top))
-    edges = np.unique(np.r_[edges, KNOTS[1][:, 0].clip(edges[0], edges[-1])])
+    edges = np.unique(np.r_[edges, np.r_[KNOTS[1][:, 0], joins(distribution)].clip(edges[0], edges[-1])])
     pieces = zip(edges[:-1], edges[1:], strict=True)  # noqa: RUF007
     total = sum(quad(lambda y: y**power * np.exp(distribution.log_density(np.array([y]))[0]), *p)[0] for p in pieces)
     return total + (np.exp(distribution.log_density(np.zeros(1))[0]) if distribution.mass_at_zero and not power else 0)

@@ -9,8 +9,8 @@ import raingate
 from raingate.numerics.threads import limit_threads
 from raingate.runs.handle import Fit
 from raingate.station import explain
-from raingate.station.engine import stack
 from raingate.station.settings import StationSettings
+from raingate.station.stack import stack
 from raingate.station.synthetic import synthetic, true_distribution
 
 

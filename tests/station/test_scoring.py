@@ -28,9 +28,17 @@ def test_more_knowledge_scores_better_on_rain(rain_run):
         assert (np.diff([scores[score] for scores in (*order, rain_run.test_scores)]) < 0).all()
 
 
+def mean_square(amount):
+    """Of a gamma body under a Pareto tail, from SciPy's moments."""
+    shape, scale = amount.body.shape, amount.body.scale
+    body = shape * (shape + 1) * scale**2 * stats.gamma(shape + 2, scale=scale).cdf(amount.threshold)
+    tail = stats.genpareto(amount.shape, amount.threshold, amount.scale)
+    return body + 0.1 * (tail.var() + tail.mean() ** 2)
+
+
 def test_the_gaussian_export_has_the_exact_moments(rain_run):
     prediction = rain_run.prediction.take(slice(200))
-    squares = [m.wet * m.amount.shape * (m.amount.shape + 1) * m.amount.scale**2 for m in prediction.members]
+    squares = [member.wet * mean_square(member.amount) for member in prediction.members]
     exact = np.sqrt(np.mean(squares, axis=0) - prediction.mean() ** 2)
     np.testing.assert_allclose(as_gaussian(prediction)["sd"], exact, rtol=0.01)
 

@@ -8,6 +8,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from raingate.numerics.arrays import Array
+from raingate.numerics.special import LOG_ROOT_TWO_PI
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(20)
+_REACH = 5.5  # of the normal scores that a partial mean covers
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,19 @@ class Distribution(ABC):
 
     def cdf(self, values: Array) -> Array:
         return ndtr(self.score(values))
+
+    def rough_value(self, scores: Array) -> Array:
+        """A quick guess at `value`, for a family in which that takes a search."""
+        return self.value(scores)
+
+    def partial_mean(self, limits: Array) -> Array:
+        """The integral of y × density up to each row's limit, by quadrature over normal scores."""
+        half = (self.score(limits).clip(-_REACH, _REACH) + _REACH) / 2
+        total = np.zeros_like(half)
+        for node, weight in zip(_NODES, _WEIGHTS, strict=True):
+            scores = half * (node + 1) - _REACH
+            total += weight * np.exp(-(scores**2) / 2 - LOG_ROOT_TWO_PI) * self.value(scores)
+        return half * total
 
     def take(self, rows: Array | slice) -> Self:
         """The distributions of some rows."""

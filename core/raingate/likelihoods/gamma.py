@@ -100,3 +100,6 @@ class Gamma(Distribution):
 
     def mean(self) -> Array:
         return self.shape * self.scale
+
+    def partial_mean(self, limits: Array) -> Array:
+        return self.mean() * Gamma(self.shape + 1, self.scale).cdf(limits)

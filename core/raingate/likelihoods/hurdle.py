@@ -36,7 +36,13 @@ class Hurdle(Distribution):
         return np.where(values < 0, -np.inf, np.copysign(ndtri(np.minimum(above, below)), below - above))
 
     def value(self, scores: Array) -> Array:
-        return self.amount.value(-ndtri(np.minimum(ndtr(-scores) / self.wet, 1.0)))
+        return self.amount.value(self._amount_scores(scores))
+
+    def rough_value(self, scores: Array) -> Array:
+        return self.amount.rough_value(self._amount_scores(scores))
+
+    def _amount_scores(self, scores: Array) -> Array:
+        return -ndtri(np.minimum(ndtr(-scores) / self.wet, 1.0))
 
     def mean(self) -> Array:
         return self.wet * self.amount.mean()

@@ -121,6 +121,12 @@ class Mixture(Distribution):
         values[unsolved] = np.where(np.isnan(root.x), bracket[1], root.x)  # rounding can put the root at the very end
         return values
 
+    def rough_value(self, scores: Array) -> Array:
+        return np.asarray(sum(weight * part.rough_value(scores) for weight, part in self._parts()))
+
+    def partial_mean(self, limits: Array) -> Array:
+        return np.asarray(sum(weight * part.partial_mean(limits) for weight, part in self._parts()))
+
     def quantiles(self, scores: Array) -> Array:
         """`value` at a few scores (N,) for every row, several times sooner, and to within 0.001 in score."""
 
@@ -182,5 +188,5 @@ class Mixture(Distribution):
         count = 3 + int(np.nansum(high - start) / max(len(start), 1) / 3.0)
         scores = start + (high - start) * np.linspace(0, 1, count)[1:-1, None]
         guides = [(weight + 1e-9, part) for weight, part in parts[:_GUIDES]]
-        inner = sum(weight * part.value(scores) for weight, part in guides) / sum(weight for weight, _ in guides)
+        inner = sum(weight * part.rough_value(scores) for weight, part in guides) / sum(weight for weight, _ in guides)
         return np.vstack([bottom, np.clip(inner, bottom, top), top])

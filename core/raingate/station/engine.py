@@ -7,25 +7,17 @@ import numpy as np
 from raingate.data.record import Record
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map, thread_count
-from raingate.prediction.stacking import stacking_weights
 from raingate.runs.engine import Engine, Snapshot
+from raingate.station.agreement import MOST_DISAGREEMENT, disagreement
 from raingate.station.ensemble import Ensemble, State
-from raingate.station.model import Model
+from raingate.station.model import Committee, Model
 from raingate.station.posterior import WARM_UP, Chains
 from raingate.station.problem import Problem
 from raingate.station.run import StationRun
 from raingate.station.settings import StationSettings
+from raingate.station.stack import finish
 
 _STEP_WORK = 1e9  # rows × weights × gradients: about a tenth of a second
-_SIMPLEST_ROWS = 10.0  # a prior worth this many rows favours the first form, which matters in a small table
-_LEAST_SHARE = 0.08  # a form with less is not worth its cost in every later prediction
-
-
-def stack(row_losses: Array) -> Array:
-    """The forms' shares, from their losses (forms, rows) on rows that they were not fitted to."""
-    shares = stacking_weights(-row_losses, _SIMPLEST_ROWS, rounds=200)
-    shares[shares < _LEAST_SHARE] = 0.0
-    return shares / shares.sum()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +36,7 @@ class StationEngine(Engine):
         self.record, self.settings = record, self._problem.settings
         self._ensembles = [Ensemble(self._problem, form) for form in self._problem.forms]
         self._chains: dict[str, Chains] = {}
-        self._stacked: Array | None = None  # the shares, once training is over
+        self._finished: list[Committee] | None = None  # once training is over
 
     def step(self) -> bool:
         if training := self._training():
@@ -66,33 +58,31 @@ class StationEngine(Engine):
     def _unsampled(self) -> list[Ensemble]:
         if self.settings.uncertainty != "mcmc":
             return []
-        pairs = zip(self._ensembles, self._shares(), strict=True)
-        return [ensemble for ensemble, share in pairs if share and ensemble.form.name not in self._chains]
+        pairs = zip(self._ensembles, self._committees(), strict=True)
+        return [e for e, committee in pairs if committee.share and e.form.name not in self._chains]
 
     def _sampling(self) -> list[Chains]:
         return [chains for chains in self._chains.values() if chains.progress < 1]
 
-    def _shares(self) -> Array:
-        if self._stacked is not None:
-            return self._stacked
-        count = len(self._ensembles)
-        if count == 1 or not all(ensemble.assessed for ensemble in self._ensembles):
-            return np.full(count, 1 / count)
-        shares = stack(np.array([ensemble.state.row_losses for ensemble in self._ensembles]))
-        self._stacked = None if self._training() else shares
-        return shares
+    def _committees(self) -> list[Committee]:
+        """Of the networks kept so far, with their tails and shares."""
+        committees = self._finished or finish(self._ensembles)
+        self._finished = None if self._training() else committees
+        return committees
 
     def _model(self, live: bool) -> Model | None:
         if not all(len(ensemble.state.history) for ensemble in self._ensembles):
             return None
-        count, committees = len(self._ensembles), []
-        shares = np.full(count, 1 / count) if live and self._training() else self._shares()
-        for ensemble, share in zip(self._ensembles, shares.tolist(), strict=True):
-            chains = self._chains.get(ensemble.form.name)
-            committee = chains.committee() if chains else ensemble.committee(latest=live and not ensemble.done)
-            committees.append(
-                replace(committee, share=share, limits=None if live else committee.find_limits(ensemble.rows))
-            )
+        if live and self._training():
+            committees = [
+                replace(e.committee(latest=not e.done), share=1 / len(self._ensembles)) for e in self._ensembles
+            ]
+        else:
+            committees = list(self._committees())
+        for number, (ensemble, committee) in enumerate(zip(self._ensembles, committees, strict=True)):
+            if chains := self._chains.get(ensemble.form.name):
+                committee = replace(committee, weights=chains.committee().weights)
+            committees[number] = replace(committee, limits=None if live else committee.find_limits(ensemble.rows))
         return Model(self._problem.features, self._problem.scalings, tuple(committees))
 
     def snapshot(self) -> StationSnapshot:
@@ -117,17 +107,23 @@ class StationEngine(Engine):
     def result(self) -> StationRun | None:
         if (model := self._model(live=False)) is None:
             return None
-        finished = not (self._training() or self._unsampled() or self._sampling())
-        settled = all(e.settled for e, c in zip(self._ensembles, model.committees, strict=True) if c.share)
         traces = {name: chains.state["traces"][:, WARM_UP:] for name, chains in self._chains.items()}
-        outcome = "stopped" if not finished else "settled" if settled else "unsettled"
         histories = {ensemble.form.name: ensemble.state.history for ensemble in self._ensembles}
-        return StationRun(self.record, self.settings, model, outcome, self._problem.notes, histories, traces)
+        return StationRun(self.record, self.settings, model, self._outcome(), self._problem.notes, histories, traces)
+
+    def _outcome(self) -> str:
+        if self._training() or self._unsampled() or self._sampling():
+            return "stopped"
+        committees = self._committees()
+        if disagreement(self._ensembles, committees) > MOST_DISAGREEMENT:
+            return "divided"
+        settled = all(e.settled for e, c in zip(self._ensembles, committees, strict=True) if c.share)
+        return "settled" if settled else "unsettled"
 
     def extend(self) -> None:
         for part in self._chains.values() or self._ensembles:
             part.extend()
-        self._stacked = None
+        self._finished = None
 
     def checkpoint(self) -> dict[str, Array]:
         state = {f"{e.form.name}.{name}": array for e in self._ensembles for name, array in e.arrays().items()}

@@ -81,12 +81,13 @@ class Ensemble:
         self.shape = Shape(problem.inputs.shape[1], settings.hidden_units, form.outputs)
         self.classes, self.single = self.shape.classes(), settings.uncertainty == "none"
         self.folds = fold_count(restarts)
-        folds = assign_folds(count, self.folds, settings.seed)
+        folds = assign_folds(count, self.folds, settings.fold_seed)
         order, edges = np.argsort(folds, kind="stable"), np.r_[0, np.cumsum(np.bincount(folds))].tolist()
         self.left_out = [
             (0, 0) if self.single else (edges[m % self.folds], edges[m % self.folds + 1]) for m in range(restarts)
         ]
-        target, wet, self.offsets = form.standardise(problem.values[order])
+        self.values = problem.values[order]
+        target, wet, self.offsets = form.standardise(self.values)
         self.rows = Rows(problem.inputs[order], target, wet)
         self.iterations = int(np.clip(30_000 / count, 30, 100))
         first = max(min(count / 2500, 2.0), 25 * self.shape.inputs / count)
@@ -249,8 +250,12 @@ class Ensemble:
             unseen = np.array([self._networks[0].table(w, self.left_out[fold])[-1] for w in wider[fold :: self.folds]])
             least = unseen.min(axis=0)
             losses.append(least - np.log(np.exp(least - unseen).mean(axis=0)))
-        pooled = np.concatenate(losses)
-        return pooled.clip(max=_WILD) + np.log1p((pooled - _WILD).clip(min=0)) + self.offsets
+        return self.tamed(np.concatenate(losses) + self.offsets)
+
+    def tamed(self, losses: Array) -> Array:
+        """Each row's NLPD, but growing only slowly once it is wild."""
+        excess = (losses - self.offsets - _WILD).clip(min=0)
+        return np.minimum(losses, self.offsets + _WILD) + np.log1p(excess)
 
     def _assess(self, weights: Array) -> tuple[float, Array]:
         """The widening that suits the out-of-fold rows best, and their losses with it."""
@@ -286,9 +291,10 @@ class Ensemble:
                 weights, best, fitted = trial, loss, trial_fitted
         return weights
 
-    def lowest(self, weights: Array) -> int:
-        """The restart whose penalised loss, over every fitting row, is lowest."""
-        return int(np.argmin([self._networks[0].loss(w)[0] + pruning.penalty(w, self.classes) for w in weights]))
+    def ranking(self, weights: Array) -> Array:
+        """The restarts in order of their penalised loss over every fitting row, lowest first."""
+        losses = [self._networks[0].loss(w)[0] + pruning.penalty(w, self.classes) for w in weights]
+        return np.argsort(losses, kind="stable")
 
     def committee(self, latest: bool = False) -> Committee:
         """The networks kept so far, or else as they are now."""
@@ -297,7 +303,7 @@ class Ensemble:
         return Committee(
             form=self.form,
             shape=self.shape,
-            weights=weights[[self.lowest(weights)]] if self.single and not latest else weights.copy(),
+            weights=weights[self.ranking(weights)[:1]] if self.single and not latest else weights.copy(),
             strength=float(np.median(self.strengths[state.kept_levels])),
             widening=float(state.widening[0]),
             out_of_fold=float(state.row_losses.mean()),

@@ -18,10 +18,13 @@ _LEAST_SHARE = 0.8  # of a rolling window that must have values
 
 @dataclass(frozen=True)
 class Feature:
-    """``source`` is a column or, for a sine or cosine, `YEAR` or `DAY`."""
+    """``source`` is a column or, for a sine or cosine, `YEAR` or `DAY`.
+
+    A neighbour is a lag that costs no rows: where it is missing, the row's own value stands in.
+    """
 
     source: str
-    kind: Literal["value", "lag", "mean", "sine", "cosine"] = "value"
+    kind: Literal["value", "lag", "neighbour", "mean", "sine", "cosine"] = "value"
     steps: int = 0
 
     @property
@@ -34,7 +37,8 @@ class Feature:
     @property
     def label(self) -> str:
         offset = f"lag {self.steps}" if self.steps > 0 else f"lead {-self.steps}"
-        detail = {"lag": offset, "mean": f"mean of {self.steps}"}.get(self.kind, self.kind)
+        day = "previous day" if self.steps > 0 else "next day"
+        detail = {"lag": offset, "neighbour": day, "mean": f"mean of {self.steps}"}.get(self.kind, self.kind)
         return self.source if self.kind == "value" else f"{self.source} ({detail})"
 
 
@@ -81,9 +85,10 @@ def evaluate(features: Sequence[Feature], record: Record) -> Array:
             continue
         values = record.frame[find_column(record, feature.source)].to_numpy(np.float64)
         values = np.where(np.isfinite(values), values, np.nan)
-        if feature.kind == "lag":
+        if feature.kind in ("lag", "neighbour"):
             earlier = np.searchsorted(times, times - feature.steps).clip(max=len(times) - 1)
-            values = np.where(times[earlier] == times - feature.steps, values[earlier], np.nan)
+            lagged = np.where(times[earlier] == times - feature.steps, values[earlier], np.nan)
+            values = lagged if feature.kind == "lag" else np.where(np.isnan(lagged), values, lagged)
         elif feature.kind == "mean":
             first = np.searchsorted(times, times - feature.steps + 1)
             totals, counts = (np.r_[0, np.cumsum(part)] for part in (np.nan_to_num(values), ~np.isnan(values)))

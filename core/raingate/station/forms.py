@@ -17,6 +17,7 @@ from raingate.likelihoods.warped import Warped, straighten, straighten_log_slope
 from raingate.numerics.arrays import Array
 from raingate.numerics.program import Stage
 from raingate.station import losses
+from raingate.station.tail import Tail
 
 Part = Literal["normal", "gamma", "sinh-arcsinh"]
 
@@ -154,6 +155,11 @@ class Form:
         return LIKELIHOODS[self.name]
 
     @property
+    def positive(self) -> bool:
+        """Whether no value below zero is possible."""
+        return self.likelihood.scale == "log" or self.knee > 0
+
+    @property
     def parts(self) -> tuple[Part, ...]:
         normals: tuple[Part, ...] = ("normal",)
         return self.likelihood.parts or normals * self.components
@@ -207,13 +213,20 @@ class Form:
         logits = outputs[2 * self.components : 3 * self.components - 1]
         return softmax(np.vstack([np.zeros_like(outputs[0]), logits]), axis=0)
 
-    def distribution(self, outputs: Array) -> Distribution:
-        """From a network's outputs, (outputs, T)."""
-        parts = [self._component(part, outputs[2 * k :]) for k, part in enumerate(self.parts)]
-        if self.hurdle or self.unseen_zero:
-            wet = expit(outputs[-1].clip(-30, 30)) if self.hurdle else 0 * outputs[0] + 1 - self.unseen_zero
-            parts = [Hurdle(wet, part) for part in parts]
-        return Mixture(tuple(parts), self.gate(outputs)) if len(parts) > 1 else parts[0]
+    def amount(self, outputs: Array) -> Distribution:
+        """From a network's outputs, (outputs, T): the distribution of the target if it is not zero."""
+        parts = tuple(self._component(part, outputs[2 * k :]) for k, part in enumerate(self.parts))
+        return Mixture(parts, self.gate(outputs)) if len(parts) > 1 else parts[0]
+
+    def distribution(self, outputs: Array, tail: Tail | None = None) -> Distribution:
+        """From a network's outputs, (outputs, T). A ``tail`` takes the place of the form's own."""
+        amount = self.amount(outputs) if tail is None else tail.joined_to(self.amount(outputs))
+        if not (self.hurdle or self.unseen_zero):
+            return amount
+        wet = expit(outputs[-1].clip(-30, 30)) if self.hurdle else 0 * outputs[0] + 1 - self.unseen_zero
+        if isinstance(amount, Mixture):  # a pool is quicker when it can see every component
+            return Mixture(tuple(Hurdle(wet, part) for part in amount.components), amount.weights)
+        return Hurdle(wet, amount)
 
     def _component(self, part: Part, outputs: Array) -> Distribution:
         floor = losses.least_spread(np.exp(np.clip(self.width * outputs[0], -600, 600)), self.constants)

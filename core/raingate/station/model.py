@@ -12,6 +12,7 @@ from raingate.station.features import Feature
 from raingate.station.forms import Form
 from raingate.station.network import BIAS, Network, Rows, Shape
 from raingate.station.predictors import Scaling, standardise
+from raingate.station.tail import Tail
 
 _MARGIN = 0.7  # how far an output may go beyond what it reached on the fitting rows
 
@@ -28,6 +29,7 @@ class Committee:
     widening: float = 0.0  # added to every log spread
     out_of_fold: float = np.nan  # NLPD
     limits: Array | None = None  # (2, networks, outputs)
+    tail: Tail | None = None
 
     @property
     def spread_factor(self) -> float:
@@ -49,6 +51,10 @@ class Committee:
             return self.form.bounded(outputs, self.widening)
 
         return parallel_map(run, range(len(self.weights)))
+
+    def members(self, rows: Rows, missing: Array | float = 0.0) -> list[Distribution]:
+        """Each network's distribution. ``missing`` is NaN on the rows that get none, and 0 on the rest."""
+        return parallel_map(lambda outputs: self.form.distribution(outputs + missing, self.tail), self.outputs(rows))
 
     def find_limits(self, rows: Rows) -> Array:
         """Bounds that keep a far-off row from giving an absurd spread. A location may go on along a straight line."""
@@ -86,7 +92,7 @@ class Model:
 
     def members(self, table: Array) -> tuple[Distribution, ...]:
         rows, missing = self._rows(table)
-        return tuple(c.form.distribution(outputs + missing) for c in self.used for outputs in c.outputs(rows))
+        return tuple(member for committee in self.used for member in committee.members(rows, missing))
 
     def distribution(self, table: Array) -> Mixture:
         return Mixture(self.members(table), self.member_weights)

@@ -39,7 +39,7 @@ class Chains:
     def __init__(self, ensemble: Ensemble, seed: int) -> None:
         self.ensemble, self.seed = ensemble, seed
         self.start = ensemble.committee()
-        centre = self.start.weights[ensemble.lowest(self.start.weights)].copy()
+        centre = self.start.weights[ensemble.ranking(self.start.weights)[0]].copy()
         self.networks = [ensemble.network() for _ in range(CHAINS)]
         rates, decays = ensemble.prior(centre, self.start.strength)
         decays[ensemble.classes == BIAS] = _BIAS_DECAY

@@ -14,6 +14,7 @@ from raingate.station.forms import LIKELIHOODS, Form, candidates, check_support,
 from raingate.station.network import Shape
 from raingate.station.predictors import LEAST_TURNS, Scaling, choose_columns, choose_features, copies, standardise
 from raingate.station.settings import StationSettings
+from raingate.station.straddle import straddled
 
 STACKED = "stacked"  # the likelihood setting that leaves the form to the data
 LEAST_ROWS, _LEAST_WET = 30, 15
@@ -70,6 +71,11 @@ class Problem:
         named = settings.predictors if notes else columns or ("none",)
         resolved = cycles(index[fitting], LEAST_TURNS)
         season = bool(resolved) if not resolved or resolved == cycles(index[fitting], 0) else None
+        # Lags that were asked for are left as they are, and a forecast has no next day.
+        if settings.straddle and not (settings.lags or settings.target_lags):
+            neighbours = straddled(record, target, features, fitting)
+            features += neighbours
+            notes += _straddle_note(target, neighbours)
         table = evaluate(features, record)
         missing = missing_note(features, table)
         fitting &= ~np.isnan(table).any(axis=1)
@@ -106,6 +112,11 @@ class Problem:
             resolution=resolution,
         )
         return cls(settings, tuple(features), scalings, forms, inputs, values, (*notes, *missing))
+
+
+def _straddle_note(target: str, neighbours: list[Feature]) -> list[str]:
+    added = ", ".join(feature.label for feature in neighbours)
+    return [f"A day of {target} straddles two days of its predictors, so these were added: {added}."] if added else []
 
 
 def _fault(feature: Feature, column: Array, values: Array) -> str:

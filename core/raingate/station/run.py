@@ -15,6 +15,7 @@ from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.runs.periods import FITTING, HELD_OUT, split
 from raingate.runs.run import Run
+from raingate.station.agreement import RestartError
 from raingate.station.baselines import baseline_scores
 from raingate.station.ensemble import assign_folds, fold_count
 from raingate.station.features import Feature, evaluate, find_column
@@ -26,11 +27,13 @@ from raingate.station.predictors import Scaling
 from raingate.station.problem import faintly_negative, missing_note, observations
 from raingate.station.scenario import Novelty, align
 from raingate.station.settings import MAX_COMPONENTS, StationSettings
+from raingate.station.tail import Tail
 
 NEW = "new"  # the period of rows from another file
 _NUMBERS = ("share", "strength", "widening", "out_of_fold")  # of a committee
 _VERDICTS = {
     "settled": "Training converged: the networks had stopped improving.",
+    "divided": "The restarts disagree, so another seed would predict differently. Use an ensemble with more restarts.",
     "unsettled": "The networks were still improving when training ended. Train for longer, or use fewer hidden units.",
     "stopped": "Training was stopped early, so the model and its error bars may be poorer than they could be.",
 }
@@ -58,7 +61,7 @@ class StationRun(Run):
         mixings = [mixing(trace) for trace in self.traces.values()]
         self.rhat_max = max((rhat for rhat, _ in mixings), default=None)
         self.ess_min = min((ess for _, ess in mixings), default=None)
-        if self.rhat_max is not None and self.ess_min is not None and outcome != "stopped":
+        if self.rhat_max is not None and self.ess_min is not None and outcome in ("settled", "unsettled"):
             self.converged = self.rhat_max <= MOST_RHAT and self.ess_min >= LEAST_ESS
             figures = f"R-hat is at most {self.rhat_max:.3f}, and the effective sample size at least {self.ess_min:.0f}"
             self.verdict = (
@@ -84,9 +87,14 @@ class StationRun(Run):
         ]
         if settings.calibrate:
             sentences.append("The prior's strength and the width of the error bars were set from out-of-fold rows.")
+        if shapes := [f"{c.tail.shape:.2f}" for c in self.model.used if c.tail]:
+            sentences.append(
+                "Above each row's 90% amount, a generalised Pareto tail was fitted to out-of-fold rows "
+                f"(shape {', '.join(shapes)})."
+            )
         if len(self.model.committees) > 1:
             shares = ", ".join(f"{c.form.likelihood.title} {c.share:.0%}" for c in self.model.committees)
-            sentences.append(f"The likelihoods were stacked by their out-of-fold density: {shares}.")
+            sentences.append(f"The likelihoods were stacked by their out-of-fold scores: {shares}.")
         if self.traces:
             sentences.append("The best network's surviving weights were then sampled by Hamiltonian Monte Carlo.")
         return [*sentences, *self.notes]
@@ -131,6 +139,7 @@ class StationRun(Run):
             weights=self.model.member_weights,
             resolution=self.settings.resolution or 0.0,
             split_ties=True,
+            seed_error=RestartError.of(self.model.used, self.settings),
         )
         return prediction.with_persistence() if own else replace(prediction, persistence=self.prediction.persistence)
 
@@ -169,7 +178,7 @@ class StationRun(Run):
         fitted, densities = self.prediction.take(self.fitted_rows), np.full(len(self.periods), np.nan)
         if self.settings.uncertainty == "ensemble":
             restarts = self.settings.restarts or 1
-            folds = assign_folds(len(fitted), fold_count(restarts), self.settings.seed)
+            folds = assign_folds(len(fitted), fold_count(restarts), self.settings.fold_seed)
             unseen = np.arange(len(fitted.members))[:, None] % restarts % fold_count(restarts) == folds
             weights = unseen * self.model.member_weights[:, None]
             members = [member.log_density(fitted.observed) for member in fitted.members]
@@ -207,7 +216,9 @@ class StationRun(Run):
             "features": [asdict(feature) for feature in model.features],
             "scalings": [asdict(scaling) for scaling in model.scalings],
             "committees": [
-                {name: getattr(c, name) for name in _NUMBERS} | {"form": asdict(c.form)} for c in model.committees
+                {name: getattr(c, name) for name in _NUMBERS}
+                | {"form": asdict(c.form), "tail": c.tail and asdict(c.tail)}
+                for c in model.committees
             ],
         }
         for committee in model.committees:
@@ -242,6 +253,7 @@ class StationRun(Run):
         committees = []
         for entry in about["committees"]:
             form = Form(**entry.pop("form"))
+            tail = Tail(**stored) if (stored := entry.pop("tail", None)) else None
             shape = Shape(len(features), settings.hidden_units, form.outputs)
             weights, limits = (
                 np.ascontiguousarray(arrays[f"{form.name}_weights"], np.float64),
@@ -249,7 +261,7 @@ class StationRun(Run):
             )
             if weights.shape[1:] != (shape.size,) or form.components > MAX_COMPONENTS:  # kernels do not check bounds
                 raise ValueError("The weights do not fit the network.")
-            committees.append(Committee(form=form, shape=shape, weights=weights, limits=limits, **entry))
+            committees.append(Committee(form=form, shape=shape, weights=weights, limits=limits, tail=tail, **entry))
         model = Model(features, tuple(Scaling(**scaling) for scaling in about["scalings"]), tuple(committees))
         names = [committee.form.name for committee in committees]
         histories = {name: arrays[f"{name}_history"] for name in names}
@@ -264,6 +276,7 @@ def _about(committee: Committee) -> dict[str, Any]:
         "out_of_fold_nlpd": committee.out_of_fold,
         "prior_strength": committee.strength,
         "spread_factor": committee.spread_factor,
+        "tail_shape": committee.tail and committee.tail.shape,
         "weights": weights,
         "surviving_weights": surviving,
     }

@@ -31,6 +31,9 @@ class StationSettings(Settings):
     lags: tuple[int, ...] = option(
         (), "Add each predictor as it was this many steps earlier. -1 is the next step.", metavar="1,2"
     )
+    straddle: bool = option(
+        True, "For daily rain, add the next or previous day's predictors if the gauge's day proves to straddle two."
+    )
     rolling: tuple[int, ...] = option((), "Add each predictor's mean over this many steps.", metavar="3,30")
     target_lags: tuple[int, ...] = option(
         (), "Add the target as it was this many steps earlier, which makes the model a forecast.", metavar="1,2"
@@ -40,6 +43,7 @@ class StationSettings(Settings):
     components: int = option(2, "Components of the 'mixture' likelihood.")
     uncertainty: str = option("ensemble", f"Uncertainty in the weights: {', '.join(UNCERTAINTIES)}.")
     calibrate: bool = option(True, "Set the prior's strength and the error bars' width from out-of-fold rows.")
+    fold_seed: int = option(0, "Deals the record's stretches into folds. The fit's own seed leaves the folds alone.")
     resolution: float | None = option(
         None, "The step in which the target is measured. No density is narrower. Default: found from the values."
     )
@@ -59,5 +63,7 @@ class StationSettings(Settings):
             steps = getattr(self, name)
             if len(steps) > MAX_OFFSETS or not all(step and low <= step <= MAX_STEPS_BACK for step in steps):
                 raise InputError(f"{name} takes up to {MAX_OFFSETS} numbers from {low:,} to {MAX_STEPS_BACK:,}, not 0.")
+        if self.fold_seed < 0:
+            raise InputError("fold_seed must be zero or more.")
         if self.resolution is not None and not 0 <= self.resolution < float("inf"):
             raise InputError("The resolution must be zero or more.")

@@ -30,6 +30,7 @@ def _likelihoods(run: StationRun) -> Any:
             "Share": f"{c.share:.0%}",
             "Out-of-fold NLPD": c.out_of_fold,
             "Spread scaled by": c.spread_factor,
+            "Tail shape": f"{c.tail.shape:.2f}" if c.tail else "Its own",
             "Weights left": "{:,.0f} of {:,}".format(*c.weight_counts),
         }
         for c in run.model.committees
