@@ -103,7 +103,8 @@ def test_a_users_linear_expert_has_the_conjugate_posterior_and_evidence(monkeypa
     raingate.register(raingate.Expert("proportional", "Proportional", (slope,), proportional))
     frame = catchment(years=2).frame
     frame["flow"] = 10 + 0.4 * frame["rain"] + np.random.default_rng(0).standard_normal(len(frame))
-    run = raingate.fit(record_of(frame), experts="proportional", likelihood="gaussian", priors={"sigma": 1}, **QUICK)
+    options = {name: value for name, value in QUICK.items() if name != "offset"}
+    run = raingate.fit(record_of(frame), experts="proportional", likelihood="gaussian", priors={"sigma": 1}, **options)
     x, y = frame["rain"].to_numpy()[365:], frame["flow"].to_numpy()[365:] - 10
     precision = x @ x + 100
     assert run.posterior["slope"].mean() == pytest.approx((x @ y + 30) / precision, abs=0.1 / np.sqrt(precision))
@@ -136,9 +137,10 @@ def test_the_second_stage_finds_a_spread_that_grows_with_flow(flood):
     noisy = (frame["flow"] + OFFSET) ** 0.35 + 0.35 * spread * np.random.default_rng(1).standard_normal(len(frame))
     record = record_of(frame.assign(flow=noisy ** (1 / 0.35) - OFFSET))
     run = raingate.fit(record, experts="gr4j", likelihood="two-stage", **QUICK)
-    assert run.ensemble.refinement["growth"] == pytest.approx(0.5, abs=0.07)
-    assert run.ensemble.refinement["flood"] == pytest.approx(flood, abs=0.3)  # few days are floods
-    assert run.ensemble.refinement["storm"] == pytest.approx(0, abs=0.07)
+    found = run.ensemble.coefficients.mean()
+    assert found["growth"] == pytest.approx(0.5, abs=0.07)
+    assert found["flood"] == pytest.approx(flood, abs=0.3)  # few days are floods
+    assert found["storm"] == pytest.approx(0, abs=0.07)
 
 
 def test_a_prior_that_is_too_narrow_is_noticed():

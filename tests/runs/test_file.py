@@ -10,7 +10,10 @@ from catchment_tools import catchment, record_of
 
 import raingate
 from raingate import InputError
+from raingate.catchment.ensemble import Ensemble
+from raingate.catchment.error_models import REFINEMENT
 from raingate.runs import file
+from raingate_dashboard.summaries.parameters import parameter_table
 
 STORED = Path(__file__).parent / "stored"
 ODD_NAME = "<b>=dam/level µ</b>"
@@ -39,6 +42,14 @@ def test_a_run_comes_back_whole(run, saved):
     np.testing.assert_array_equal(raingate.fit(loaded.record, loaded.settings).draws, run.draws)
 
 
+def test_fixed_parameters_and_changed_priors_are_stated():
+    run = raingate.load(STORED / "two-stage-mixture-format-2.nc")
+    assert run.departures() == ["expert1.x1 ~ uniform(100, 600)", "expert1.x4 fixed at 2.3"]
+    assert run.parameters().loc["expert1.x4", ["q05", "q95", "prior"]].tolist() == [2.3, 2.3, "fixed at 2.3"]
+    for shown in (" ".join(run.methods()), parameter_table(run), json.dumps(run.summary())):
+        assert all(departure in shown for departure in run.departures())
+
+
 def test_the_file_has_the_layout_that_arviz_reads(run, saved):
     with xr.open_datatree(saved, engine="h5netcdf") as tree:
         assert all(draws.dims == ("chain", "draw") for draws in tree["posterior"].values())
@@ -46,11 +57,26 @@ def test_the_file_has_the_layout_that_arviz_reads(run, saved):
     np.testing.assert_allclose(rhat, run.mixing.rhat)
 
 
+def scores_as_first_stored(run, path):
+    """Formats 1 and 2 predicted from random draws that shared one second stage."""
+    with xr.open_dataset(path, group="sampler", engine="h5netcdf") as sampler:
+        shared = json.loads(sampler.attrs["about"])["refinement"]
+    draws = run.posterior.iloc[np.random.default_rng(0).permutation(len(run.posterior))[:32]]
+    values = [draws.get(u.name, np.full(32, u.prior.a)) for u in run.model.unknowns]
+    values += [np.full(32, shared.get(name, 0.0)) for name in REFINEMENT]
+    return Ensemble(run.model, np.column_stack(values)).predict().during("held-out").scores()
+
+
 @pytest.mark.parametrize("name", sorted(path.stem for path in STORED.glob("*.nc")))
 def test_stored_runs_of_every_format_still_open(name):
     run = raingate.load(STORED / f"{name}.nc")
     expected = json.loads((STORED / "expected.json").read_text())[name]
-    assert run.test_scores == pytest.approx(expected["test"], rel=1e-3)
+    if run.settings.kind == "catchment":
+        assert scores_as_first_stored(run, STORED / f"{name}.nc") == pytest.approx(expected["test"], rel=1e-3)
+        assert run.test_scores["crps"] == pytest.approx(expected["test"]["crps"], rel=0.01)
+        assert (run.ensemble.coefficients.std() > 0).all()  # each member has gained its own second stage
+    else:
+        assert run.test_scores == pytest.approx(expected["test"], rel=1e-3)
     assert run.settings.to_dict().items() >= run.settings.from_dict(expected["settings"]).to_dict().items()
 
 

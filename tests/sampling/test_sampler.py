@@ -108,7 +108,7 @@ def test_a_lopsided_random_walk_fails_the_harness(monkeypatch):
 
 def test_adaptation_pays():
     def efficiency(method):
-        sampler = finished(TARGETS["correlated"].target(), method, budget=60_000)
+        sampler = finished(TARGETS["correlated"].target(), method, budget=90_000)
         return sampler.mixing().ess_bulk.min() / sampler.chains.evaluations
 
     assert efficiency("adaptive") > efficiency("haario") > 3 * efficiency("block")
@@ -134,7 +134,8 @@ def test_a_small_budget_ends_unconverged_and_more_time_mends_it():
 
 def test_chains_above_every_population_are_not_converged():
     sampler = finished(TARGETS["correlated"].target())
-    sampler.populations[0].log_likelihood[:] -= 20
+    for population in sampler.populations[1:]:
+        population.log_likelihood[:] -= 20
     assert sampler.mixing().good
     assert not sampler.converged
 

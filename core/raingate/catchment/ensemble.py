@@ -9,9 +9,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from raingate.catchment import storms
+from raingate.catchment.error_models import REFINEMENT
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel, Inputs
-from raingate.catchment.second_stage import refine
+from raingate.catchment.second_stage import SecondStage
 from raingate.catchment.wiring import Wiring
 from raingate.data.forcing import catchment_forcing
 from raingate.data.record import Record
@@ -22,6 +23,7 @@ from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.seed_error import SeedError, of_independent_members
 
 MEMBERS = 32  # draws behind the total band. The parameter-only band uses them all.
 
@@ -40,21 +42,30 @@ class Breakdown:
 
 
 class Ensemble:
-    """``values`` holds rows of all the model's parameters. The first rows should be a fair sample on their own."""
+    """``values`` holds rows of all the model's parameters. The first `MEMBERS` should be a fair sample on their own.
 
-    def __init__(self, model: CatchmentModel, values: Array) -> None:
-        self.model, self.values = model, values
+    A row may go on with its second-stage coefficients. If it stops short of them, it gets those that fit it best.
+    """
+
+    def __init__(self, model: CatchmentModel, values: Array, seed_error: SeedError = of_independent_members) -> None:
+        self.model = model
+        self.values = values
+        self.seed_error = seed_error
 
     @cached_property
     def rows(self) -> Array:
         """What a `Wiring` takes."""
-        refinement = np.tile(list(self.refinement.values()), (len(self.values), 1))
-        return np.hstack([self.values, refinement, Likelihood(self.model).moments(self.values)])
+        values = self.values
+        if self.model.two_stage and values.shape[1] == len(self.model.unknowns):
+            values = np.hstack([values, SecondStage(self.model, values).modes])
+        return np.hstack([values, Likelihood(self.model).moments(values)])
 
-    @cached_property
-    def refinement(self) -> dict[str, float]:
-        """The second-stage coefficients, if the likelihood has them."""
-        return refine(self.model, self.values[:MEMBERS]) if self.model.two_stage else {}
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Each row's second-stage coefficients. There are no columns unless the likelihood has two stages."""
+        names = list(REFINEMENT) if self.model.two_stage else []
+        first = len(self.model.unknowns)
+        return pd.DataFrame(self.rows[:, first : first + len(names)], columns=names)
 
     def inputs(self, record: Record | None = None, rain_scale: float = 1.0, pet_scale: float = 1.0) -> Inputs:
         if not (0 <= rain_scale <= 10 and 0 <= pet_scale <= 10):
@@ -82,10 +93,11 @@ class Ensemble:
             area=self.model.record.area,
             members=tuple(self.members(inputs)),
             centres=lambda: self.centres(inputs),
+            seed_error=self.seed_error,
         )
 
-    def members(self, inputs: Inputs) -> Iterator[Distribution]:
-        for wiring, values in self._groups(inputs, MEMBERS):
+    def members(self, inputs: Inputs, count: int = MEMBERS) -> Iterator[Distribution]:
+        for wiring, values in self._groups(inputs, count):
             yield from (self.member(wiring, lane, row) for lane, row in enumerate(values))
 
     def member(self, wiring: Wiring, lane: int, row: Array) -> Distribution:
@@ -117,7 +129,7 @@ class Ensemble:
         centres = []
         for wiring, values in self._groups(inputs, len(self.values), None if rain_seed is None else multiply_storms):
             for lane, row in enumerate(values):
-                experts, gate = _parts(self.member(wiring, lane, row))
+                experts, gate = experts_and_gate(self.member(wiring, lane, row))
                 centres.append(
                     sum(chance * expert.value(np.zeros(1)) for expert, chance in zip(experts, gate, strict=True))
                 )
@@ -137,7 +149,7 @@ class Ensemble:
                 mean, sd = wiring.moments[term]
                 terms[term] = terms[term] + ((series - mean) / sd)[:, lanes].sum(axis=1) / count
             for lane, row in enumerate(values):
-                experts, gate = _parts(self.member(wiring, lane, row))
+                experts, gate = experts_and_gate(self.member(wiring, lane, row))
                 gates.append(gate)
                 densities = np.array([expert.log_density(observed) for expert in experts])
                 means[3] += softmax(wiring.logits[:, :, lane] + densities, axis=0) / count
@@ -158,5 +170,6 @@ class Ensemble:
             yield wiring, values
 
 
-def _parts(member: Distribution) -> tuple[tuple[Distribution, ...], Array]:
+def experts_and_gate(member: Distribution) -> tuple[tuple[Distribution, ...], Array]:
+    """A member's distribution for each expert, and their chances: (experts, days), or (1, 1) for a single expert."""
     return (member.components, member.weights) if isinstance(member, Mixture) else ((member,), np.ones((1, 1)))

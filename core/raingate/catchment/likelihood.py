@@ -74,6 +74,7 @@ class Likelihood:
             model.symmetries,
             lambda points: prior.values(points)[:, prior.free],
             restraint=intercepts * weight * np.isfinite(model.forcing.flow[model.fitting]).sum(),
+            unbounded=np.array([not unknown.prior.flat for unknown in model.free]),
         )
 
     def daily(self, values: Array) -> Array:

@@ -8,12 +8,12 @@ import xarray as xr
 
 def migrate(stored_format: int, settings: dict[str, Any], groups: dict[str, xr.Dataset]) -> None:
     """Change ``settings`` and ``groups`` in place."""
-    if stored_format < 2:
-        _add_flood_coefficient(groups)
+    if stored_format < 3 and "sampler" in groups:
+        _drop_second_stage(groups["sampler"])
 
 
-def _add_flood_coefficient(groups: dict[str, xr.Dataset]) -> None:
-    """At zero, a run with two-stage errors predicts as it did."""
-    if "sampler" in groups and (about := json.loads(groups["sampler"].attrs["about"]))["refinement"]:
-        about["refinement"]["flood"] = 0.0
-        groups["sampler"].attrs["about"] = json.dumps(about)
+def _drop_second_stage(sampler: xr.Dataset) -> None:
+    """It was fitted at one draw. A run without stored members chooses them afresh, each with its own second stage."""
+    about = json.loads(sampler.attrs["about"])
+    del about["refinement"]
+    sampler.attrs["about"] = json.dumps(about)

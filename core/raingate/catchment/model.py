@@ -66,6 +66,13 @@ class CatchmentModel:
         return ", ".join([experts, self.errors.title, *(name for name, present in extras.items() if present)])
 
     @property
+    def changed(self) -> list[Unknown]:
+        """The parameters that the user fixed or gave another prior."""
+        chosen = self._chosen_priors
+        named = [u for u in self.unknowns if u.name in chosen or u.parameter.name in chosen]
+        return [u for u in named if u.prior != Prior.parse(u.parameter.prior)]
+
+    @property
     def expert_labels(self) -> list[str]:
         return [f"Expert {k}: {expert.title}" for k, expert in enumerate(self.experts, 1)]
 
@@ -134,6 +141,13 @@ class CatchmentModel:
         return np.array([self.column(owner, name) for owner, _, name in moves]), np.array([s for _, s, _ in moves])
 
     @property
+    def _chosen_priors(self) -> dict[str, str]:
+        chosen = dict(self.settings.priors)
+        if self.settings.rain_error not in ("none", "infer"):
+            chosen["rain.spread"] = self.settings.rain_error
+        return chosen
+
+    @property
     def _known_terms(self) -> list[str]:
         return [predictors.RECENT_RAIN, *(term for term in self.terms if term not in predictors.MODELLED)]
 
@@ -177,9 +191,7 @@ class CatchmentModel:
             ("rain", (storms.SPREAD,) * self.has_rain_error),
         ]
         tables += [("", self.errors.shared + (PHI,) * self.correlated)]
-        chosen = dict(self.settings.priors)
-        if self.settings.rain_error not in ("none", "infer"):
-            chosen["rain.spread"] = self.settings.rain_error
+        chosen = self._chosen_priors
         unknowns = []
         for owner, table in tables:
             for parameter in table:

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from raingate.catchment import wording
+from raingate.catchment import members, wording
 from raingate.catchment.continuation import continued
 from raingate.catchment.ensemble import Breakdown, Ensemble
 from raingate.catchment.model import CatchmentModel
+from raingate.catchment.priors import Unknown
 from raingate.catchment.settings import CatchmentSettings
 from raingate.catchment.synthetic import true_parameters
 from raingate.data.record import Record
@@ -24,7 +25,6 @@ from raingate.runs.run import Run
 from raingate.sampling.convergence import Mixing, autocorrelation
 from raingate.sampling.evidence import Evidence
 
-_ENSEMBLE_DRAWS = 128
 _EDGE, _PILED_SHARE = 0.02, 0.25  # piled up: over a quarter of the draws in the outer 2% of a bounded prior
 
 
@@ -80,20 +80,19 @@ class CatchmentRun(Run):
         return pd.DataFrame(values[:, self.model.prior.free], columns=self.posterior.columns)
 
     def parameters(self) -> pd.DataFrame:
-        """A row for each fitted parameter. ``at_bound`` is "lower" or "upper" where the draws pile up there."""
+        """A row for each fitted parameter, and then for each that the user fixed, whose R-hat and ESS are NaN.
+
+        ``at_bound`` is "lower" or "upper" where the draws pile up there.
+        """
         free, draws = self.model.free, self.posterior
         table = pd.DataFrame({"unit": [u.parameter.unit for u in free], "mean": draws.mean(), "sd": draws.std()})
         table[["q05", "q50", "q95"]] = draws.quantile([0.05, 0.5, 0.95]).T.to_numpy()
         table = table.assign(**vars(self.mixing), at_bound=[self._piled_at(column) for column in range(len(free))])
         table = table.assign(prior=[str(u.prior) for u in free], meaning=[u.parameter.meaning for u in free])
+        for fixed in (unknown for unknown in self.model.changed if unknown.prior.fixed):
+            table = pd.concat([table, _fixed_row(fixed)])
         truth = true_parameters(self.model)
         return (table.assign(truth=pd.Series(truth)) if truth else table).rename_axis("parameter")
-
-    def fixed_parameters(self) -> pd.DataFrame:
-        """A row for each parameter that was not fitted, with its ``unit``, ``value`` and ``meaning``."""
-        fixed = [unknown for unknown in self.model.unknowns if unknown.prior.fixed]
-        rows = [(u.name, u.parameter.unit, u.prior.a, u.parameter.meaning) for u in fixed]
-        return pd.DataFrame(rows, columns=["parameter", "unit", "value", "meaning"]).set_index("parameter")
 
     def notices(self) -> list[str]:
         """A sentence for each parameter that piles up at a bound."""
@@ -113,11 +112,8 @@ class CatchmentRun(Run):
 
     @cached_property
     def ensemble(self) -> Ensemble:
-        """Draws spread over all the chains."""
-        chosen = np.random.default_rng(0).permutation(len(self.posterior))[:_ENSEMBLE_DRAWS]
-        values = self.model.prior.values(np.zeros((len(chosen), len(self.model.free))))
-        values[:, self.model.prior.free] = self.posterior.to_numpy()[chosen]
-        return Ensemble(self.model, values)
+        """The draws that predict, chosen to stand for the whole posterior."""
+        return members.representative(self.model, self.posterior.to_numpy(), float(np.median(self.mixing.ess_bulk)))
 
     @cached_property
     def breakdown(self) -> Breakdown:
@@ -145,10 +141,10 @@ class CatchmentRun(Run):
             "log_evidence": self.evidence.log_evidence,
             "log_evidence_se": self.evidence.standard_error,
             "evaluations": self.sampling.evaluations,
-            "second_stage": self.ensemble.refinement,
+            "second_stage": self.ensemble.coefficients.mean().to_dict(),
+            "second_stage_sd": self.ensemble.coefficients.std().to_dict(),
             "notices": self.notices(),
             "departures": self.departures(),
-            "fixed": self.fixed_parameters()["value"].to_dict(),
             "parameters": self.parameters().drop(columns="meaning").to_dict("index"),
         }
 
@@ -161,7 +157,6 @@ class CatchmentRun(Run):
         }
         about = {
             "priors": {unknown.name: str(unknown.prior) for unknown in self.model.unknowns},
-            "refinement": self.ensemble.refinement,
             "evidence": asdict(self.evidence),
             "sampling": asdict(self.sampling),
         }
@@ -170,6 +165,7 @@ class CatchmentRun(Run):
             "posterior": xr.Dataset(variables, coordinates),
             "sample_stats": xr.Dataset({"total_log_likelihood": (axes, self.log_likelihood)}, coordinates),
             "sampler": xr.Dataset(mixing, attrs={"about": json.dumps(about)}),
+            "members": members.to_dataset(self.ensemble),
         }
 
     @classmethod
@@ -185,7 +181,8 @@ class CatchmentRun(Run):
             Evidence(**about["evidence"]),
             Sampling(**about["sampling"] | {"acceptance": tuple(about["sampling"]["acceptance"])}),
         )
-        run.ensemble.refinement = about["refinement"]
+        if "members" in groups:
+            run.ensemble = members.from_dataset(model, groups["members"])
         return run
 
     def _piled_at(self, column: int) -> str:
@@ -197,6 +194,12 @@ class CatchmentRun(Run):
         position = (scale(draws) - low) / (high - low)
         shares = {"lower": (position < _EDGE).mean(), "upper": (position > 1 - _EDGE).mean()}
         return next((end for end, share in shares.items() if share > _PILED_SHARE), "")
+
+
+def _fixed_row(fixed: Unknown) -> pd.DataFrame:
+    numbers = dict.fromkeys(("mean", "q05", "q50", "q95"), fixed.prior.a) | {"sd": 0.0}
+    words = {"unit": fixed.parameter.unit, "meaning": fixed.parameter.meaning, "prior": f"fixed at {fixed.prior}"}
+    return pd.DataFrame(numbers, [fixed.name]).assign(**words, at_bound="")
 
 
 def _variable(name: str) -> str:

@@ -7,12 +7,19 @@ raised to the power that makes the posterior as wide, on average, as a block san
 import numpy as np
 
 from raingate.catchment.likelihood import Likelihood
+from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
 from raingate.sampling.tempering import Population, cool
 
 _PARTICLES, _POWER = 64, 0.25
 _BLOCK_DAYS, _FEWEST_BLOCKS = 180, 8
 LEAST_WEIGHT = 0.01
+
+
+def block_sums(daily: Array) -> Array:
+    """(rows, days) values summed over stretches long enough to be nearly independent: (rows, blocks)."""
+    count = max(daily.shape[1] // _BLOCK_DAYS, _FEWEST_BLOCKS)
+    return np.column_stack([block.sum(axis=1) for block in np.array_split(daily, count, axis=1)])
 
 
 class Pilot:
@@ -48,8 +55,8 @@ class Pilot:
         model = self.likelihood.model
         seen = np.isfinite(model.forcing.flow[model.fitting])
         daily = self.likelihood.daily(model.prior.values(points))[:, seen]
-        count = max(daily.shape[1] // _BLOCK_DAYS, _FEWEST_BLOCKS)
-        blocks = np.column_stack([block.sum(axis=1) for block in np.array_split(daily, count, axis=1)])
+        blocks = block_sums(daily)
+        count = blocks.shape[1]
         determined = np.clip(2 * _POWER**2 * blocks.sum(axis=1).var(), 0.5, self.target.dimension)
         scatter = (blocks - blocks.mean(axis=1, keepdims=True)).var(axis=0).sum() * count / (count - 1)
         return float(f"{np.clip(determined / (_POWER * scatter), LEAST_WEIGHT, 1.0):.2g}")

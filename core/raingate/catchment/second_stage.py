@@ -1,7 +1,11 @@
-"""Fit how the error's spread varies, with the runoff model held still.
+"""Fit how the error's spread varies, for each draw of the runoff model in turn.
 
 Fitted together, a spread that widens in floods lets the runoff model give up on them, and its predictions suffer.
+So the second stage learns from the first, and never the other way.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy
@@ -9,25 +13,109 @@ import scipy
 from raingate.catchment.error_models import REFINEMENT
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel
+from raingate.catchment.scaling import block_sums
 from raingate.numerics.arrays import Array
 
-_RIDGE, _STEP = 1e-3, 1e-6  # the first keeps a coefficient near zero where the data say nothing about it
+_COUNT = len(REFINEMENT)
+_RIDGE = 1e-3  # a day: keeps a coefficient near zero where the data say nothing about it
+_LIMIT = 3.0  # on the size of a coefficient
+_GRADIENT_STEP, _HESSIAN_STEP = 1e-6, 1e-3
+_STARTING_DRAWS, _SANDWICH_DRAWS = 8, 16
+_MOST_STEPS = 12
+_TOLERANCE = 1e-4  # log likelihood a day that another step may still promise
+
+# Takes coefficients shaped (draws, trials, coefficients). Gives (draws, trials, ...) values.
+Objective = Callable[[Array], Array]
 
 
-def refine(model: CatchmentModel, draws: Array) -> dict[str, float]:
-    """The coefficients that maximise the fitting period's likelihood, at the best of the draws."""
-    best, likelihood = draws[Likelihood(model)(draws).argmax()], Likelihood(model, first_stage=False)
-    days = np.isfinite(model.forcing.flow[model.fitting]).sum()
-    stencil = _STEP * np.vstack([np.zeros(len(REFINEMENT)), np.eye(len(REFINEMENT))])
+class SecondStage:
+    """The coefficients of `REFINEMENT`, given ``draws``: rows of all the first stage's parameters."""
 
-    def cost(coefficients: Array) -> tuple[float, Array]:
-        trials = coefficients + stencil
-        costs = -likelihood(np.hstack([np.tile(best, (len(trials), 1)), trials])) / days
-        costs += _RIDGE * np.square(trials).sum(axis=1)
-        return costs[0], (costs[1:] - costs[0]) / _STEP
+    def __init__(self, model: CatchmentModel, draws: Array) -> None:
+        self._draws = draws
+        self._likelihood = Likelihood(model, first_stage=False)
+        self._seen = np.isfinite(model.forcing.flow[model.fitting])
+        self._days = int(self._seen.sum())
+        self.modes = self._find_modes()  # (draws, coefficients)
 
-    start = np.zeros(len(REFINEMENT))
-    found = scipy.optimize.minimize(
-        cost, start, jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * len(start), options={"ftol": 1e-7}
-    )
-    return dict(zip(REFINEMENT, found.x.tolist(), strict=True))
+    def covariance(self) -> Array:
+        """Of the coefficients about a draw's mode: the sandwich H⁻¹JH⁻¹, since errors persist.
+
+        H is the Hessian and J the variance of the score over blocks of days. Both are averaged over some draws.
+        """
+        draws = self._draws[:_SANDWICH_DRAWS]
+        modes = self.modes[:_SANDWICH_DRAWS]
+
+        def block_costs(trials: Array) -> Array:
+            blocks = block_sums(self._likelihood.daily(_paired(draws, trials))[:, self._seen])
+            penalty = _penalty(trials)[:, :, None] / blocks.shape[1]
+            return penalty - blocks.reshape(*trials.shape[:2], -1) / self._days
+
+        scores = _gradient(block_costs, modes)[1]  # (draws, coefficients, blocks)
+        variance = scores.shape[2] * np.mean([np.cov(own) for own in scores], axis=0)
+        inverse = _inverse_hessian(lambda trials: block_costs(trials).sum(axis=2), modes)
+        return inverse @ variance @ inverse
+
+    def sample(self, scores: Array) -> Array:
+        """A draw of the coefficients for each draw, from standard normal ``scores`` shaped like `modes`."""
+        variances, axes = np.linalg.eigh(self.covariance())
+        root = axes * np.sqrt(variances.clip(0)) @ axes.T
+        return np.clip(self.modes + scores @ root, -_LIMIT, _LIMIT)
+
+    def _cost(self, draws: Array, trials: Array) -> Array:
+        """The penalised negative log likelihood a day."""
+        return _penalty(trials) - self._likelihood(_paired(draws, trials)).reshape(trials.shape[:2]) / self._days
+
+    def _shared_mode(self, draws: Array) -> Array:
+        def mean_cost(coefficients: Array) -> tuple[float, Array]:
+            costs, gradients = _gradient(partial(self._cost, draws), np.tile(coefficients, (len(draws), 1)))
+            return costs.mean(), gradients.mean(axis=0)
+
+        bounds = [(-_LIMIT, _LIMIT)] * _COUNT
+        start = np.zeros(_COUNT)
+        return scipy.optimize.minimize(mean_cost, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
+
+    def _find_modes(self) -> Array:
+        """Newton's method from a shared start, with a shared Hessian. A step that does not help is shortened."""
+        few = self._draws[:_STARTING_DRAWS]
+        modes = np.tile(self._shared_mode(few), (len(self._draws), 1))
+        inverse = _inverse_hessian(partial(self._cost, few), modes[: len(few)])
+        lengths = np.ones(len(modes))
+        moving = np.arange(len(modes))
+        for _ in range(_MOST_STEPS):
+            cost = partial(self._cost, self._draws[moving])
+            before, gradients = _gradient(cost, modes[moving])
+            steps = -lengths[moving, None] * (gradients @ inverse)
+            trials = np.clip(modes[moving] + steps, -_LIMIT, _LIMIT)
+            helped = cost(trials[:, None])[:, 0] < before
+            modes[moving[helped]] = trials[helped]
+            lengths[moving[~helped]] /= 3
+            moving = moving[-0.5 * (gradients * steps).sum(axis=1) > _TOLERANCE]
+            if not len(moving):
+                break
+        return modes
+
+
+def _penalty(coefficients: Array) -> Array:
+    return _RIDGE * np.square(coefficients).sum(axis=-1)
+
+
+def _paired(draws: Array, trials: Array) -> Array:
+    """Rows for a `Likelihood`: each draw with each of its trials."""
+    return np.hstack([np.repeat(draws, trials.shape[1], axis=0), trials.reshape(-1, _COUNT)])
+
+
+def _gradient(objective: Objective, points: Array) -> tuple[Array, Array]:
+    """The value at each point, and its gradient by forward differences."""
+    stencil = _GRADIENT_STEP * np.vstack([np.zeros(_COUNT), np.eye(_COUNT)])
+    values = objective(points[:, None] + stencil)
+    return values[:, 0], (values[:, 1:] - values[:, :1]) / _GRADIENT_STEP
+
+
+def _inverse_hessian(cost: Objective, points: Array) -> Array:
+    """Of the mean cost over the points. No direction is taken to be flatter than the penalty alone makes it."""
+    here = _gradient(cost, points)[1]
+    nearby = np.array([_gradient(cost, points + step)[1] for step in _HESSIAN_STEP * np.eye(_COUNT)])
+    hessian = (nearby - here).mean(axis=1) / _HESSIAN_STEP
+    curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+    return axes / curvatures.clip(2 * _RIDGE) @ axes.T

@@ -48,10 +48,10 @@ class CatchmentSnapshot(Snapshot):
             phase, progress, message = "Weighing the record", _cooled(pilot), "Measuring how long the errors persist."
         elif sampler.warming:
             phase, progress = "Warming up", _cooled(populations)
-            first = "Two independent populations are searching for the best fit."
-            message = (
-                first if len(populations) == 2 else "The populations found different fits, so two more are searching."
-            )
+            if len(populations) <= 3:
+                message = "Independent populations are searching for the best fit."
+            else:
+                message = "The populations found different fits, so more are searching."
         else:
             phase, message = "Sampling", f"{CHAINS} chains are exploring the posterior."
             progress = float(np.clip((MOST_RHAT - 1) / max(sampler.plan.rhat - 1, 1e-9), 0, 1))

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from raingate.catchment.ensemble import MEMBERS
 from raingate.catchment.predictors import describe
-from raingate.experts.parameters import Prior
 from raingate.runs.periods import row_label
 from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, rhat_text
 
@@ -31,15 +31,7 @@ def verdict(run: "CatchmentRun") -> str:
 
 
 def departures(run: "CatchmentRun") -> list[str]:
-    """Only what the user chose, so that a stored run says the same whatever the defaults have become."""
-    chosen = set(run.settings.priors)
-    if run.settings.rain_error not in ("none", "infer"):
-        chosen.add("rain.spread")
-    return [
-        f"{unknown.name} fixed at {unknown.prior}" if unknown.prior.fixed else f"{unknown.name} ~ {unknown.prior}"
-        for unknown in run.model.unknowns
-        if chosen & {unknown.name, unknown.parameter.name} and unknown.prior != Prior.parse(unknown.parameter.prior)
-    ]
+    return [f"{u.name} fixed at {u.prior}" if u.prior.fixed else f"{u.name} ~ {u.prior}" for u in run.model.changed]
 
 
 def methods(run: "CatchmentRun") -> list[str]:
@@ -74,4 +66,7 @@ def methods(run: "CatchmentRun") -> list[str]:
         f"The posterior was sampled by {run.draws.shape[0]} Markov chains ({settings.sampler} sampler), started from "
         f"{run.sampling.populations} independent tempered populations, with {run.sampling.evaluations:,} model runs."
     )
+    members = min(MEMBERS, len(run.posterior))
+    own = " Each has its own second stage, drawn with its uncertainty." * model.two_stage
+    sentences.append(f"Predictions pool {members} draws, chosen to match the whole posterior's predictions.{own}")
     return sentences

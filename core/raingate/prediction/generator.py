@@ -24,6 +24,7 @@ from raingate.numerics.jit import kernel
 from raingate.numerics.threads import parallel_map
 from raingate.prediction.normals import SCORE, WIDTH, fill_scores, new_workspace, next_scores, streams
 from raingate.prediction.persistence import Persistence
+from raingate.prediction.seed_error import of_independent_members
 from raingate.prediction.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ class SeriesGenerator:
     def sketch(self, members: int) -> "SeriesGenerator":
         """A rough stand-in that is quick to start, since it draws on only a few members."""
         few = tuple(self.prediction.members[member] for member in self.members_of(np.arange(members), 0))
-        return SeriesGenerator(replace(self.prediction, members=few, weights=None))
+        return SeriesGenerator(replace(self.prediction, members=few, weights=None, seed_error=of_independent_members))
 
     def members_of(self, series: Array, seed: int) -> Array:
         """Every run of consecutive series holds the members in nearly their exact proportions."""

@@ -17,7 +17,7 @@ from raingate.numerics.arrays import Array
 from raingate.prediction.normals import stream_of
 from raingate.prediction.persistence import Memory, Persistence, estimate
 from raingate.prediction.scores import covered, crps, mean_scores, pit_range
-from raingate.prediction.seed_error import SeedError, of_independent_members
+from raingate.prediction.seed_error import PooledFits, SeedError, of_independent_members
 from raingate.prediction.timeline import Timeline
 from raingate.runs.periods import FITTING, WARM_UP, row_at, row_label
 
@@ -202,5 +202,9 @@ def combine(predictions: Sequence[Prediction], weights: Sequence[float] | Array)
         members=tuple(member for prediction, _ in kept for member in prediction.members),
         weights=np.concatenate([share * prediction.distribution.weights for prediction, share in kept]),
         centres=centres,
+        seed_error=PooledFits(
+            tuple(prediction.seed_error for prediction, _ in kept),
+            tuple(len(prediction.members) for prediction, _ in kept),
+        ),
     )
     return pooled.with_persistence() if (first.period == FITTING).any() else pooled

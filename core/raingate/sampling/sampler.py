@@ -1,5 +1,6 @@
 """The whole procedure: independent warm-ups until they agree, then chains until they mix or the budget ends."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,6 +21,8 @@ AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this
 _FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
 _SETTLING, _ENOUGH = 8, 60_000  # stages; evaluations
 _PATCH_FROM = 6 * BLOCK  # sweeps: earlier, there are too few draws to tell where the proposal is thin
+_SCOUT_SIZE = 128
+_SCOUT_WIDTH = 2.5  # of the prior that a scout starts from, over the true one
 _WARM_UP, _CHAINS, _REFIT, _EVIDENCE = range(4)  # random streams
 
 
@@ -78,7 +81,7 @@ class Sampler:
 
     def evidence(self) -> evidence.Evidence:
         assert self.chains and self.proposal
-        tempered = np.array([population.log_evidence for population in self.populations if population.power == 1])
+        tempered = np.array([p.log_evidence for p in self.populations if p.power == 1 and not p.scouting])
         return evidence.estimate(self.target, self.chains, self.proposal, tempered, self._rng(_EVIDENCE))
 
     def step(self) -> bool:
@@ -114,11 +117,13 @@ class Sampler:
         return np.random.default_rng([self.seed, *stream])
 
     def _add_populations(self) -> None:
-        """A pair, and each later pair is larger, since the earlier ones were too small to agree."""
+        """A pair and a scout. Each later pair is larger, since the earlier ones were too small to agree."""
         first = len(self.populations)
-        size = 16 * max(8, self.target.dimension // 2) * min(1 + first // 2, 4)
+        size = 16 * max(8, self.target.dimension // 2) * min(1 + math.ceil(first / 3), 4)
+        starts = [(size, 1.0), (size, 1.0), (_SCOUT_SIZE, _SCOUT_WIDTH)]
         self.populations = self.populations + [
-            Population.from_prior(self.target, size, self._rng(_WARM_UP, number)) for number in (first, first + 1)
+            Population.from_prior(self.target, particles, self._rng(_WARM_UP, number), width)
+            for number, (particles, width) in enumerate(starts, first)
         ]
 
     def _warm(self) -> None:
@@ -165,13 +170,16 @@ class Sampler:
         rng, kept = self._rng(_REFIT, chains.sweeps), chains.kept[:, :, :-1]
         best = max(population.log_evidence for population in self.populations)
         rivals = [p for p in self.populations if p.log_evidence > best - 15]
-        points = np.vstack([self.target.symmetries.fold(p.points, chains.anchor) for p in rivals])
-        populations = points, len(points) / 8
+        populations = []
+        for scouting in (False, True):  # apart, or a mode that only scouts found would be lost among the other points
+            if found := [p.points for p in rivals if p.scouting == scouting]:
+                points = self.target.symmetries.fold(np.vstack(found), chains.anchor)
+                populations.append((points, len(points) / 8))
         if not len(kept):
-            return Proposal.fit([populations], rng)
+            return Proposal.fit(populations, rng)
         states = chains.kept.transpose(1, 0, 2).reshape(-1, self.target.dimension + 1)
         draws, worth = states[:, :-1], max(quick_worth(kept), CHAINS)
-        proposal = Proposal.fit([populations, (draws, worth)], rng)
+        proposal = Proposal.fit([*populations, (draws, worth)], rng)
         if chains.sweeps < _PATCH_FROM:
             return proposal
         return proposal.patched(draws, states[:, -1] + log_prior(draws), worth, rng)

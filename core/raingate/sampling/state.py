@@ -16,12 +16,13 @@ def pack(name: str, item: Any) -> dict[str, Array]:
 
 
 def unpack(name: str, kind: Any, state: dict[str, Array]) -> Any:
-    """None if nothing was packed under that name."""
+    """None if nothing was packed under that name. A field that was not packed takes its default."""
     if name in state:
         return state[name] if state[name].ndim else state[name].item()
     if not any(key.startswith(f"{name}.") for key in state):
         return None
-    return kind(**{entry.name: unpack(f"{name}.{entry.name}", entry.type, state) for entry in fields(kind)})
+    parts = {entry.name: unpack(f"{name}.{entry.name}", entry.type, state) for entry in fields(kind)}
+    return kind(**{field: part for field, part in parts.items() if part is not None})
 
 
 def pack_all(name: str, items: list[Any]) -> dict[str, Array]:

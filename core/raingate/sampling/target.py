@@ -1,7 +1,7 @@
 """What a sampler is given: a likelihood over coordinates whose prior is standard normal."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -57,6 +57,11 @@ class Target:
     symmetries: Symmetries
     values: Callable[[Array], Array] = np.asarray  # points as users see them, which is where convergence is judged
     restraint: Array | float = 0.0  # extra prior precision on each coordinate, which the warm-up lets go as it cools
+    unbounded: Array | bool = True  # whether each coordinate's prior has tails, in which a mode might hide
+
+    def widened(self, width: float) -> Self:
+        """With a negative restraint, so that the warm-up starts from unbounded priors ``width`` times as wide."""
+        return replace(self, restraint=self.restraint + (width**-2 - 1) * self.unbounded)
 
     def tension(self, points: Array) -> Array:
         """How much the restraint lowers the log density."""

@@ -1,4 +1,8 @@
-"""Warm-up: a population drawn from the prior is cooled to the posterior, so that it can find the best mode."""
+"""Warm-up: a population drawn from the prior is cooled to the posterior, so that it can find the best mode.
+
+A mode far out in the prior's tail gains its weight only in the last stages, when no particle is near it any more.
+So a scout is a population that starts from a wider prior, which narrows to the true one as it cools.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -28,19 +32,26 @@ class Population:
     evaluations: int = 0
     leap: float = 1.0  # scale of the differential-evolution moves
     step: float = 0.5  # size of the Crank-Nicolson moves
+    width: float = 1.0  # of the prior that it started from, over the true prior's
 
     @classmethod
-    def from_prior(cls, target: Target, size: int, rng: np.random.Generator) -> Self:
+    def from_prior(cls, target: Target, size: int, rng: np.random.Generator, width: float = 1.0) -> Self:
+        target = target.widened(width)
         spread = (1 + target.restraint * np.ones(target.dimension)) ** -0.5
         points = spread * rng.standard_normal((size * _TRAIL, target.dimension))
         log_likelihood = target.log_likelihood(points)
         if not np.isfinite(log_likelihood).any():
             raise InputError("No parameters within the priors give the data a finite likelihood. Check the priors.")
-        return cls(points, log_likelihood, log_evidence=float(np.log(spread).sum()), evaluations=len(points))
+        log_evidence = float(np.log(spread).sum())
+        return cls(points, log_likelihood, log_evidence=log_evidence, evaluations=len(points), width=width)
 
     @property
     def ready(self) -> bool:
         return self.power == 1 and not self.settling
+
+    @property
+    def scouting(self) -> bool:
+        return self.width > 1
 
     @property
     def level(self) -> float:
@@ -81,6 +92,7 @@ def _leaps(archive: Array, count: int, scale: float, rng: np.random.Generator) -
 
 def cool(population: Population, target: Target, rng: np.random.Generator) -> Population:
     """One stage: reweight to a higher power, resample, and move every member several times."""
+    target = target.widened(population.width)
     size = len(population.points) // _TRAIL
     heights = population.log_likelihood + target.tension(population.points)
     rise, peak = _largest_rise(heights, 1 - population.power), heights.max()
@@ -122,4 +134,5 @@ def cool(population: Population, target: Target, rng: np.random.Generator) -> Po
         evaluations=population.evaluations + _MOVES * size,
         leap=leap,
         step=step,
+        width=population.width,
     )

@@ -1,7 +1,5 @@
 """A catchment run's priors and posteriors."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -19,21 +17,16 @@ def parameter_table(run: CatchmentRun) -> str:
         posterior.sparkline(prior[u.name], run.posterior[u.name], colour, u.prior.logarithmic, truth.get(u.name))
         for u, colour in zip(model.free, colours, strict=True)
     ]
-    names = [Markup("<span style='white-space:nowrap'>{}</span>").format(posterior.label(u)) for u in model.free]
+    sparks += [Markup()] * (len(table) - len(sparks))  # fixed parameters come last, and have nothing to draw
+    unknowns = [model.unknowns[model.columns[name]] for name in table.index]
+    names = [Markup("<span style='white-space:nowrap'>{}</span>").format(posterior.label(u)) for u in unknowns]
     columns = {"Parameter": names, "Meaning": table["meaning"], "Prior": table["prior"], "Prior and posterior": sparks}
     columns |= {"5%": table["q05"], "Median": table["q50"], "95%": table["q95"]}
     columns |= {"Truth": table["truth"]} if truth else {}
     shown = pd.DataFrame(
         {name: np.asarray(values, object if isinstance(values, list) else None) for name, values in columns.items()}
     )
-    warnings = [text.notice(notice, "warning") for notice in run.notices()]
-    return Markup().join([*warnings, text.table(shown), *_not_fitted(run)])
-
-
-def _not_fitted(run: CatchmentRun) -> Iterator[str]:
-    fixed = run.fixed_parameters()
-    if len(fixed):
-        values = [f"{row.value:.12g} {row.unit}".strip() for row in fixed.itertuples()]
-        yield text.table(pd.DataFrame({"Fixed": fixed.index, "Meaning": fixed["meaning"].to_numpy(), "Value": values}))
-    if changed := run.departures():
-        yield text.note(f"Changed from the default priors: {'; '.join(changed)}.")
+    pieces = [*(text.notice(notice, "warning") for notice in run.notices()), text.table(shown)]
+    if departures := run.departures():
+        pieces.append(text.note(f"Changed from the default priors: {'; '.join(departures)}."))
+    return Markup().join(pieces)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from catchment_tools import GR4J_TRUTH, OFFSET, autoregressive, catchment, record_of
+from scipy.optimize import minimize
+
+from raingate.catchment.likelihood import Likelihood
+from raingate.catchment.model import CatchmentModel
+from raingate.catchment.second_stage import SecondStage
+from raingate.catchment.settings import CatchmentSettings
+
+TRUTH = np.array([[*GR4J_TRUTH.values(), 0.1, 0.35]])
+CLEAN = catchment(years=12, sigma=0.0).frame
+
+
+def model_with_errors(phi, seed):
+    noise = autoregressive(len(CLEAN), phi, np.random.default_rng(seed))
+    noisy = ((CLEAN["flow"] + OFFSET) ** 0.35 + 0.035 * noise) ** (1 / 0.35) - OFFSET
+    settings = CatchmentSettings(experts=("gr4j",), likelihood="two-stage", offset=OFFSET, test_from="none")
+    return CatchmentModel(record_of(CLEAN.assign(flow=noisy.clip(0))), settings)
+
+
+def test_each_draw_gets_the_coefficients_that_fit_it_best():
+    model = model_with_errors(0.5, 0)
+    draws = np.repeat(TRUTH, 12, axis=0)
+    draws[:, :5] *= np.random.default_rng(0).lognormal(0, 0.05, (12, 5))
+    draws[-1, 4] *= 3  # far from the draws that set the start
+    likelihood, days = Likelihood(model, first_stage=False), len(CLEAN) - 365
+
+    def cost(coefficients, draw):
+        return 1e-3 * coefficients @ coefficients - likelihood(np.hstack([draw, coefficients])[None])[0] / days
+
+    for draw, mode in zip(draws[-4:], SecondStage(model, draws).modes[-4:], strict=True):
+        assert cost(mode, draw) == pytest.approx(minimize(cost, np.zeros(5), (draw,)).fun, abs=5e-4)
+
+
+@pytest.mark.parametrize("phi", [0.0, 0.9])
+def test_the_stated_uncertainty_is_the_scatter_between_records(phi):
+    stages = [SecondStage(model_with_errors(phi, seed), TRUTH) for seed in range(40)]
+    scatter = np.std([stage.modes[0] for stage in stages], axis=0, ddof=1)
+    stated = np.sqrt(np.mean([stage.covariance().diagonal() for stage in stages], axis=0))
+    np.testing.assert_allclose(stated, scatter, rtol=0.35)
