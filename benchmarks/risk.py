@@ -13,7 +13,7 @@ import raingate
 from raingate.numerics.threads import limit_threads, thread_count
 from raingate.risk.assessment import assess, refine
 from raingate.risk.settings import LossSettings
-from raingate.risk.sources import open_source
+from raingate.risk.subject import Subject
 from raingate.runs.run import Run
 
 DAYS, SERIES = 5479, 100_000
@@ -48,7 +48,7 @@ def speed_rows(runs: dict[str, Run], rain: Run, catchment: Run) -> Iterator[list
             began = time.perf_counter()
             from_scratch(run, settings)
             single = time.perf_counter() - began
-        source = open_source(run, settings)
+        source = Subject(run).source(settings)
         again = best_seconds(lambda: assess(source, settings), 1)  # noqa: B023
         first = best_seconds(lambda: next(refine(source, settings)).curve, 3)  # noqa: B023
         yield [
@@ -60,7 +60,7 @@ def speed_rows(runs: dict[str, Run], rain: Run, catchment: Run) -> Iterator[list
             len(run.prediction.members),
         ]
     settings = last_years(rain).replace(series=int(SERIES * CHAIN_SHARE))
-    source = open_source(catchment, settings, rain=rain)
+    source = Subject(catchment, rain=rain).source(settings)
     again = best_seconds(lambda: assess(source, settings), 1) / CHAIN_SHARE
     first = best_seconds(lambda: next(refine(source, settings)).curve, 2)
     yield ["rain into catchment (scaled from a twentieth)", "", "", f"{again:.1f}", 1000 * first, ""]

@@ -19,7 +19,7 @@ import raingate
 from raingate.prediction.diagnostics import total_coverage
 from raingate.risk.assessment import assess
 from raingate.risk.settings import LossSettings
-from raingate.risk.sources import open_source
+from raingate.risk.subject import Subject
 from raingate.runs.periods import HELD_OUT
 from raingate.runs.run import Run
 
@@ -46,7 +46,7 @@ def rows(folder: Path) -> Iterator[list[object]]:
     found = []
     for name, run in runs(folder):
         settings = LossSettings(window=3, threshold="99%", rate=1, start=run.settings.test_from, series=4000)
-        source = open_source(run, settings)
+        source = Subject(run).source(settings)
         results = [assess(source, settings.replace(persistence=choice)) for choice in (True, False)]
         low, _, high = results[0].total_range
         inside = [result.total_range[0] <= result.observed.total <= result.total_range[2] for result in results]

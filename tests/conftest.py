@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import raingate
+
 
 @pytest.fixture(scope="session")
 def shared_data():
@@ -28,3 +30,15 @@ def cli(monkeypatch, capsys):
         return subprocess.CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def rain_run():
+    record = raingate.read("demo:cascades-rain", last_date="1987-12-31")
+    return raingate.fit(record, target="precip", likelihood="bernoulli-gamma", restarts=2, calibrate=False)
+
+
+@pytest.fixture(scope="session")
+def river_run():
+    record = raingate.read("demo:leaf-river", first_date="1979-01-01")
+    return raingate.fit(record, experts="gr4j", likelihood="boxcox", budget=20_000)

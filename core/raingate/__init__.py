@@ -29,6 +29,7 @@ _HOMES = {
     "Parameter": "experts.parameters",
     "register": "experts.table",
     "Prediction": "prediction.prediction",
+    "Scenario": "prediction.scenario",
     "loss": "risk.assessment",
     "score": "station.scoring",
     "compare_options": "risk.options",

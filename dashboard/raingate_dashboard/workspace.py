@@ -8,12 +8,12 @@ import param
 from raingate.data.demos import DEMOS, demo
 from raingate.data.record import Record
 from raingate.errors import choose
+from raingate.prediction.scenario import Scenario
 from raingate.runs.settings import Settings, make_settings
 from raingate_dashboard import drafts
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
 from raingate_dashboard.jobs.visitor import VisitorQueue
-from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.link import carried
 
@@ -113,7 +113,8 @@ class Workspace(param.Parameterized):
 
         def show(found: tuple[int, "Run | None", Record, Settings]) -> None:
             self._revision, run, record, settings = found
-            options = {name: value for name, value in settings.to_dict().items() if value is not None}
+            chosen = settings.replace(extensions=None).to_dict()  # the next fit is not made longer unasked
+            options = {name: value for name, value in chosen.items() if value is not None}
             draft = {} if keep_draft else {"record": record, "options": options}
             self.param.update(job=job, run=run, page=page, **draft)
 

@@ -18,7 +18,7 @@ TABS = {
     "Experts": "When each expert dominates",
     "Parameters": "Pair plot",
     "Sources of error": "Where the spread comes from",
-    "Scenarios": "with unscaled weather",
+    "Scenarios": "The baseline's median",
     "GLUE": "Dotty plots",
     "Sampler": "How soon the chains forget",
     "Download": "Runoff model",
@@ -57,8 +57,8 @@ def test_leaf_river_with_two_experts(page, tmp_path):
     pd.DataFrame({"date": days, "rain (mm)": 5.0}).to_csv(tmp_path / "wet.csv", index=False)
     upload(page, "Upload new weather", tmp_path / "wet.csv")
     expect(page.get_by_text("Read wet.csv")).to_be_visible()
-    expect(page.get_by_text("on the run's own record").first).to_be_visible()
-    expect(page.get_by_text("with unscaled weather")).to_have_count(0)
+    expect(page.get_by_text("No change is stated").first).to_be_visible()
+    expect(page.get_by_text("The baseline's median")).to_have_count(0)
     with page.expect_download() as download:
         press(page, "CSV")
     assert list(pd.read_csv(download.value.path(), parse_dates=["date"])["date"]) == list(days)

@@ -77,3 +77,16 @@ def test_a_climate_model_s_scenario_reaches_the_loss_and_the_report_standardised
         press(page, "Download the report")
     written = html.unescape(download.value.path().read_text("utf-8"))
     assert sentence in written and "--historical HISTORICAL.csv" in written
+
+
+def test_the_unit_on_show_changes_no_money(page, river_run, tmp_path):
+    river_run = raingate.fit(replace(river_run.record, area=1950.0), river_run.settings)
+    open_run(page, river_run, tmp_path / "river.nc")
+    go(page, "Risk")
+    press(page, "Damage table")
+    enter(page, "Level, loss", "5, 0\n10, 400000\n30, 2000000")
+    result = raingate.loss(river_run, window=1, damage=[(5, 0), (10, 400_000), (30, 2_000_000)], currency="$")
+    for unit in ("m³/s", "ML/d", "mm/day"):
+        pick(page, "Unit", unit)
+        expect(page.get_by_text(re.compile(f"The daily flow passes .* {unit}"))).to_be_visible()
+        expect(page.get_by_text(headlines(result)[1])).to_be_visible()

@@ -128,7 +128,7 @@ def test_a_reader_weighs_a_levee_with_their_own_table_in_their_own_unit(page, vi
     press(page, "See the change in loss")
     expect(page.get_by_text("Rain −10% avoids")).to_be_visible()
     press(page, "Share these results")
-    expect(page.get_by_label("Scenario: rain change (%)")).to_have_value("-10")
+    expect(page.get_by_label("Change in rain (%)").locator("visible=true")).to_have_value("-10")
 
     reader = visit(page.get_by_label("Read-only link").input_value())
     expect(reader.get_by_text("Rain −10% avoids")).to_be_visible()  # the link carries the owner's option

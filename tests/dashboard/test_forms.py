@@ -65,7 +65,7 @@ def test_every_setting_is_reachable(form):
     settings = make_settings(**form.workspace.options)
     assert (settings.experts, settings.gate) == (("gr4j", "gr4j", "topmodel"), ("season", "pet"))
     assert (settings.priors, settings.topographic_index) == ({"expert1.x1": "300"}, (4, 0.5, 8, 0.5))
-    elsewhere = {"seed", "test_from"}  # beside the Run button, and on the Data page
+    elsewhere = {"seed", "test_from", "extensions"}  # beside the Run button, on the Data page and on Run
     assert set(form.workspace.options) == {entry.name for entry in fields(CatchmentSettings)} - elsewhere
 
 

@@ -44,7 +44,8 @@ EXAMPLES = dict(
         topographic_index=4,1,8,1 index_file=table.csv sampler=block budget=2000 target=pet_mm predictors=precip_mm
         lags=1 rolling=3 target_lags=1 hidden_units=3 restarts=3 components=3 uncertainty=mcmc resolution=0.5
         out=other.csv dotty=dots.csv model=awbm workers=1 scheduler=elsewhere start=2002-01-01 draws=2 rain_scale=0.8
-        pet_scale=1.2 historical=river.csv form=quantiles flow_unit=m3/s window=2 statistic=max threshold=0.1 fixed=7
+        pet_scale=1.2 temp_shift=2 fold_seed=3
+        historical=river.csv form=quantiles flow_unit=m3/s window=2 statistic=max threshold=0.1 fixed=7
         rate=2 damage=1,0,9,50 damage_table=table.csv damage_unit=mm level_unit=m3/s catchment_area=107 deductible=0.5
         cap=0.5 currency=EUR series=300 rain=station.nc 'option=Wall: threshold=9' title=Weir compare=other.nc
         samples=300 run_file=station.nc observed=other

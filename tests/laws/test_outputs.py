@@ -145,6 +145,8 @@ def test_python_keeps_files_of_another_kind(folder):
         report(run, "run.nc")
     with pytest.raises(raingate.InputError, match="not a Raingate checkpoint"):
         raingate.Fit(run.record, run.settings, "run.nc")
+    with pytest.raises(raingate.InputError, match="not a Raingate run"):
+        run.save("river.csv")
     assert contents(folder) == before
 
 

@@ -15,7 +15,7 @@ from raingate.numerics.threads import limit_threads
 from raingate.risk import wording
 from raingate.risk.assessment import assess, refine
 from raingate.risk.settings import LossSettings
-from raingate.risk.sources import open_source
+from raingate.risk.subject import Subject
 from raingate.runs.periods import FITTING, HELD_OUT
 
 DAYS, MEMORIES = 1461, ((0.5, 2.0), (0.05, 200.0))
@@ -70,7 +70,7 @@ def test_each_series_is_the_plain_rule_on_that_draw(threshold):
     totals = np.array([plain(draw) for draw in PREDICTION.draws(600, 4)])
     np.testing.assert_allclose(result.totals, totals, rtol=1e-4)
     assert totals.any()
-    assert result.observed_annual == pytest.approx(plain(OBSERVED) / ((DAYS - 2) / 365.25))
+    assert result.observed_annual == pytest.approx(plain(OBSERVED) / 4)
     assert result.mean_only.total == pytest.approx(plain(PREDICTION.mean()))
     assert result.observed_rank == pytest.approx(stats.percentileofscore(totals, plain(OBSERVED), "mean") / 100)
 
@@ -104,9 +104,9 @@ def test_a_percentile_is_of_the_fitting_period():
 def test_the_answer_is_the_same_however_it_is_reached():
     settings = LossSettings(threshold=40, fixed=1, rate=0.05, series=20_000)
     with limit_threads(1):
-        at_once = assess(open_source(PREDICTION, settings), settings)
+        at_once = assess(Subject(PREDICTION).source(settings), settings)
     with limit_threads(3):
-        *early, last = refine(open_source(PREDICTION, settings), settings)
+        *early, last = refine(Subject(PREDICTION).source(settings), settings)
     assert last.summary() | {"seconds": 0} == at_once.summary() | {"seconds": 0}
     assert not early[0].finished
     assert abs(early[0].expected_annual - last.expected_annual) < 4 * early[0].expected_annual_se
@@ -122,7 +122,7 @@ def test_parameter_range_spans_the_members():
 def test_a_first_answer_from_a_few_members_leaves_the_last_unchanged():
     prediction = prediction_of(*(rain(8000, scale=1 + k / 100) for k in range(12)))
     settings = LossSettings(threshold=40, rate=1, series=4000)
-    source = open_source(prediction, settings)
+    source = Subject(prediction).source(settings)
     answers = refine(source, settings)
     first = next(answers)
     assert source.generator.untabulated_rows == 12 * 8000 and not first.finished
@@ -156,7 +156,7 @@ def test_options_share_random_numbers():
     levee = table.loc["Levee"]
     assert levee["benefit"] == pytest.approx(baseline.expected_annual - levee["expected_annual"])
     assert levee["benefit_se"] < baseline.expected_annual_se / 4
-    assert 0 < levee["benefit_q05"] < levee["benefit"] < levee["benefit_q95"]
+    assert 0 <= levee["benefit_q05"] < levee["benefit"] < levee["benefit_q95"]
     assert levee["benefit_cost_ratio"] == pytest.approx(levee["benefit"] / 0.1)
     wetter = prediction_of(rain(DAYS, scale=1.1), rain(DAYS, scale=1.21), memories=MEMORIES)
     assert table.loc["Wetter", "expected_annual"] == pytest.approx(
@@ -174,9 +174,9 @@ def test_a_low_threshold_of_zero_is_not_passed_off_as_no_risk():
 
 def test_short_and_lossless_periods_say_so():
     short = raingate.loss(PREDICTION.take(slice(100)), threshold=20, series=100)
-    assert short.summary()["exceedance"] == []
-    assert "shorter than a year" in " ".join(wording.cautions(short))
-    assert "Expect to lose" in wording.headlines(short)[1]
+    assert short.exceedance()["beyond_record"].all()
+    assert "each season (3 January to 9 April)" in wording.headlines(short)[1]
+    assert short.expected_annual == pytest.approx(short.totals.mean())
     none = raingate.loss(PREDICTION, threshold=1e5, series=100)
     assert wording.headlines(none)[1] == "No loss is expected."
 

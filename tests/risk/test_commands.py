@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from risk.plain import event_losses
+from risk.plain import losses_by_row
 
 import raingate
 from raingate.data.export import write_table
@@ -35,7 +35,9 @@ def predict(cli, tmp_path, *arguments):
 
 def test_predict_writes_the_promised_columns(cli, files, river_run, tmp_path):
     table = predict(cli, tmp_path, files["river"], "--from", river_run.settings.test_from, "--draws", 2)
-    assert list(table) == ["date", "observed", "mean", "q05", "q50", "q95", "log_density", "draw_1", "draw_2"]
+    numbers = ["observed", "mean", "q05", "q50", "q95", "log_density"]
+    assert list(table) == ["date", *numbers, "unit", "period", "scenario", "draw_1", "draw_2"]
+    assert table.loc[0, ["unit", "period", "scenario"]].tolist() == ["mm/day", "held-out", "The run's own weather"]
     assert table["date"][0] == river_run.settings.test_from
     assert -table["log_density"].mean() == pytest.approx(river_run.test_scores["nlpd"])
     inside = table["observed"].between(table["q05"], table["q95"])
@@ -51,15 +53,22 @@ def test_predict_on_new_and_scaled_forcing(cli, files, river_run, tmp_path):
     np.testing.assert_allclose(again["mean"], own["mean"])
     assert again["observed"].isna().all()
     wetter = predict(cli, tmp_path, files["river"], "--from", FROM, "--rain-scale", 1.1)
+    assert set(wetter["scenario"]) == {"Rain +10%"}
     assert wetter["mean"].sum() > 1.1 * own["mean"].sum()
 
 
 @pytest.mark.parametrize(("name", "threshold"), [("rain", 60), ("rain", 130), ("river", 25)])
 def test_loss_agrees_with_numpy_on_other_draws(cli, files, tmp_path, name, threshold):
     table = predict(cli, tmp_path, files[name], "--from", FROM, "--draws", 400, "--seed", 9)
-    annual = table.filter(regex="observed|mean|draw").apply(
-        lambda values: sum(event_losses(values, threshold, lambda excess: 1 + 0.05 * excess, 3))
-    ) / ((len(table) - 2) / 365.25)
+    dates = pd.to_datetime(table["date"])
+    day = dates.dt.strftime("%m-%d").replace("02-29", "02-28")
+    years_with_day = dates[2:].dt.year.groupby(day).transform("nunique")
+
+    def yearly(values):
+        losses = losses_by_row(values, threshold, lambda excess: 1 + 0.05 * excess, 3)
+        return sum(amount / years_with_day[row] for row, amount in losses.items())
+
+    annual = table.filter(regex="observed|mean|draw").apply(yearly)
     rule = "--window", 3, "--threshold", threshold, "--fixed", 1, "--rate", 0.05
     found = loss(cli, files[name], "--from", FROM, *rule, "--series", 20_000)
     draws = annual.filter(like="draw")

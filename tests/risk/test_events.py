@@ -41,7 +41,8 @@ def test_a_total_equal_to_the_threshold_is_no_event():
 
 def test_a_window_with_a_missing_day_does_not_count_and_takes_no_time():
     result = assess([1, 1, 1, 50, np.nan, 1, 1, 1, 1], threshold=55, rate=1)
-    assert result.years * 365.25 == pytest.approx(4)
+    assert np.isfinite(result.observed.hazard).sum() == 4
+    assert result.years == pytest.approx(4 / 7)  # of a season from the first window to the last
     skipping = pd.DatetimeIndex(["2000-01-01", "2000-01-02", "2000-01-04", "2000-01-05"])
     assert charges([1, 20, 20, 1], index=skipping, window=2, threshold=30) == []
 

@@ -27,7 +27,7 @@ def test_a_catchment_report_holds_the_figures_that_python_gives(river):
     options = {"Levee": {"threshold": 7, "cost": 10}}
     text = words(report(river, risk=risk, options=options, compare={"Rival": other}, scenario={"rain_scale": 0.8}))
     usual, drier = (money(raingate.loss(river, **risk, rain_scale=k).expected_annual, "£") for k in (1, 0.8))
-    assert f"Expect to lose {usual} a year" in text and f"{drier} a year, against {usual} without the scenario" in text
+    assert f"Expect to lose {usual} a year" in text and f"The loss is {drier}, against {usual} under" in text
     assert f"CRPS {river.test_scores['crps']:#.3g}" in text
     for expected in (
         "Levee avoids",
@@ -50,7 +50,7 @@ def test_the_report_s_own_commands_repeat_it(river, cli, tmp_path, monkeypatch):
     assert cli("report", "RUN.nc", "--out", "report.html", *flags, *extras).returncode == 0
     page = (tmp_path / "report.html").read_text("utf-8")
     headlines = json.loads(cli("loss", "RUN.nc", *flags, "--json").stdout)["headlines"]
-    assert all(sentence in words(page) for sentence in (*headlines, "Wall avoids", "without the scenario"))
+    assert all(sentence in words(page) for sentence in (*headlines, "Wall avoids", "This weather avoids"))
     (tmp_path / "damage.csv").unlink()
     for line in html.unescape(re.search("<pre>(.*?)</pre>", page, re.S)[1]).splitlines():
         assert cli(*shlex.split(line)[1:]).returncode == 0
@@ -82,7 +82,7 @@ def test_a_stopped_fit_is_reported_again_from_its_file(river):
 def test_a_station_report_has_the_baselines_and_says_that_its_amounts_are_an_example(rain):
     text = words(report(rain, risk=FEW, record=rain.record))
     assert all(name in text for name in rain.baseline_scores) and len(rain.baseline_scores) >= 4
-    assert "only an example" in text and "(90% range" in text and "on the run's own record" in text
+    assert "only an example" in text and "0% against" in text and "measured against the run's own weather" in text
 
 
 def test_an_undated_table_with_nothing_held_out_still_gets_a_report():

@@ -1,65 +1,161 @@
-"""Place new forcing in time, relative to the record that a model was fitted to."""
+"""Turn a scenario into a catchment's forcing: complete it, place it in time, and adjust it."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from raingate.catchment.model import CatchmentModel
-from raingate.data.forcing import catchment_forcing
+from raingate.catchment import evaporation
+from raingate.catchment.model import CatchmentModel, Inputs
+from raingate.data.forcing import catchment_forcing, names_with, temperature_roles
+from raingate.data.pet import oudin_warmth
 from raingate.data.record import Column, Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
+from raingate.prediction.scenario import Scenario
 from raingate.runs.periods import FITTING, HELD_OUT, WARM_UP
 
-
-def _with_usual_pet(model: CatchmentModel, record: Record) -> Record:
-    """Rain alone is enough: PET is then the fitting period's mean for the time of year."""
-    roles = {column.role for column in record.columns.values()}
-    record = replace(record, latitude=model.record.latitude) if record.latitude is None else record
-    computable = record.latitude is not None and bool(roles & {"temp", "tmax"})
-    if "pet" in roles or computable or not isinstance(record.frame.index, pd.DatetimeIndex):
-        return record
-    known = slice(model.periods.test_start)
-    usual = pd.Series(model.forcing.pet[known]).groupby(model.forcing.index[known].day_of_year).mean()
-    days = record.frame.index.day_of_year
-    frame = record.frame.assign(usual_pet=np.interp(days, usual.index, usual, period=366))
-    return replace(record, frame=frame, columns=record.columns | {"usual_pet": Column("pet", "mm/day")})
+# The columns of a table of weather. Any others are those of the user's own that the gate reads.
+PRECIP, PET, FLOW, TEMP = "(precip)", "(pet)", "(flow)", "(temp)"
+_ROLES = {PRECIP: "precip", PET: "pet", FLOW: "flow", TEMP: "temp"}
+_DAY = pd.Timedelta(days=1)
 
 
-def _standard(model: CatchmentModel, record: Record) -> pd.DataFrame:
-    forcing = catchment_forcing(record, need_flow=False)
-    series = {"precip": forcing.precip, "pet": forcing.pet, "flow": forcing.flow}
-    if model.settings.snow and forcing.temp is not None:
-        series["temp"] = forcing.temp
-    own = {term: record.frame[term].to_numpy() for term in model.terms if term in record.frame}
-    return pd.DataFrame({f"({role})": values for role, values in series.items()} | own, forcing.index)
+class Continuation(NamedTuple):
+    inputs: Inputs  # of every day to simulate
+    period: Array  # of each of those days
+    shown: slice  # the days that were asked for
 
 
-def continued(model: CatchmentModel, record: Record | None) -> tuple[Record | None, Array, slice]:
-    """The record to simulate, the period of each of its days, and which of them were asked for.
+def continued(model: CatchmentModel, scenario: Scenario) -> Continuation:
+    """A record that starts within the fitted one, or the day after it, inherits its stores from the days before.
 
-    A record that starts within the fitted one, or the day after it, inherits its stores from the days before.
-    Any other fills them by running through its own first year, which is labelled as warm-up.
+    Any other fills them by running through its own first year, which is labelled as warm-up. So does a climate
+    model's, whose dates are not those of real weather.
     """
-    if record is None:
-        return None, model.periods.labels, slice(None)
-    frame, fitted = _standard(model, _with_usual_pet(model, record)), model.forcing.index
-    before, warm_up = 0, model.settings.warm_up
-    if fitted[0] < frame.index[0] <= fitted[-1] + pd.Timedelta(days=1):
-        earlier = _standard(model, model.record).loc[: frame.index[0] - pd.Timedelta(days=1)]
-        frame, before = pd.concat([earlier, frame]), len(earlier)
-    if len(frame) <= warm_up:
+    own = _own_weather(model)
+    if scenario.record is None:
+        return Continuation(inputs_of(model, own, scenario), model.periods.labels, slice(None))
+    real_dates = scenario.historical is None
+    weather = completed(model, scenario.record, real_dates)
+    asked, warm_up = len(weather), model.settings.warm_up
+    if real_dates and own.index[0] < weather.index[0] <= own.index[-1] + _DAY:
+        weather = pd.concat([own.loc[: weather.index[0] - _DAY], weather])
+    if len(weather) <= warm_up:
+        sooner = f", or one that starts by {own.index[-1] + _DAY:%Y-%m-%d}" if real_dates else ""
         raise InputError(
-            f"The new record has {len(frame) - before} days, and the stores need {warm_up} to fill. "
-            f"Give a longer one, or one that starts by {fitted[-1] + pd.Timedelta(days=1):%Y-%m-%d}."
+            f"The new record has {asked} days, and the stores need {warm_up} to fill. Give a longer one{sooner}."
         )
-    period = np.full(len(frame), HELD_OUT, dtype=object)
-    period[frame.index.isin(fitted[model.fitting])] = FITTING
+    period = np.full(len(weather), HELD_OUT, dtype=object)
+    period[weather.index.isin(own.index[model.fitting])] = FITTING
     period[:warm_up] = WARM_UP
-    columns = {name: Column() for name in frame}
-    columns |= {
-        f"({role})": Column(role, "°C" if role == "temp" else "mm/day") for role in ("precip", "pet", "flow", "temp")
-    }
-    whole = replace(record, frame=frame, columns={name: columns[name] for name in frame})
-    return whole, period, slice(before, None)
+    return Continuation(inputs_of(model, weather, scenario), period, slice(len(weather) - asked, None))
+
+
+def completed(model: CatchmentModel, record: Record, real_dates: bool, usual_weather: bool = False) -> pd.DataFrame:
+    """A record's weather, with what it lacks taken from the model's own record.
+
+    With ``real_dates``, a date inside that record takes that very day's values. Otherwise PET is the usual for the
+    time of year, and so are the temperature and the gate's columns if ``usual_weather`` allows it.
+    """
+    has_pet = _uses_own_pet(model, record)
+    forcing = catchment_forcing(record if has_pet else _with_blank_pet(record), need_flow=False)
+    dates, own = forcing.index, _own_weather(model)
+    same_days = own.reindex(dates) if real_dates else pd.DataFrame(np.nan, dates, own.columns)
+
+    def own_or_usual(values: Array) -> Array:
+        same = pd.Series(values, own.index).reindex(dates).to_numpy() if real_dates else np.nan
+        return np.where(np.isnan(same), evaporation.usual(model, values, dates), same)
+
+    given = {PRECIP: forcing.precip, FLOW: forcing.flow, PET: forcing.pet}
+    if forcing.temp is not None:
+        given[TEMP] = forcing.temp
+    if not has_pet:
+        given[PET] = own_or_usual(model.forcing.pet)
+        if forcing.temp is not None and model.forcing.temp is not None:
+            warmth = own_or_usual(oudin_warmth(model.forcing.temp))
+            given[PET] = evaporation.warmed(model, dates, given[PET], warmth, forcing.temp)
+    given |= {term: record.frame[term].to_numpy() for term in _gate_columns(model) if term in record.frame}
+    for name in own.columns.difference(list(given)):
+        given[name] = own_or_usual(own[name].to_numpy()) if usual_weather else same_days[name].to_numpy()
+    return pd.DataFrame(given, dates)
+
+
+def inputs_of(model: CatchmentModel, weather: pd.DataFrame, scenario: Scenario) -> Inputs:
+    """What the model takes, from a table of weather with the scenario's adjustments made."""
+    weather = weather.copy()
+    roles = _ROLES | {term: model.record.columns[term].role for term in _gate_columns(model)}
+    if scenario.temp_shift:
+        weather[PET] = _warmer_pet(model, weather, scenario.temp_shift)
+    if scenario.adjustments:
+        weather[FLOW] = np.nan  # the observed flow belongs to the real weather
+    for name in weather:
+        if roles[name] in ("temp", "tmax", "tmin"):
+            weather[name] += scenario.temp_shift
+        elif name in _ROLES:
+            weather[name] *= {PRECIP: scenario.rain_scale, PET: scenario.pet_scale}.get(name, 1.0)
+    for term in _gate_columns(model):
+        if f"({roles[term]})" in weather:  # the gate and the experts see the same rain, PET and temperature
+            weather[term] = weather[f"({roles[term]})"]
+    if TEMP in weather and weather[TEMP].isna().any():
+        del weather[TEMP]
+    columns = {name: _column(name) for name in weather}
+    record = Record(weather, columns, calendar="365_day")  # its rows follow on, whatever their dates
+    return model.inputs_from(record, catchment_forcing(record, need_flow=False))
+
+
+def notes_on(model: CatchmentModel, scenario: Scenario) -> list[str]:
+    """Where a new record's PET came from, if not from the record."""
+    record = scenario.record
+    if record is None or _uses_own_pet(model, record):
+        return []
+    has_temp = bool(temperature_roles(record))
+    if has_temp and evaporation.is_from_temperature(model):
+        return ["PET was computed from the temperature, as it was for the fit."]
+    inside = scenario.historical is None and record.frame.index.isin(model.forcing.index).any()
+    source = "the run's own on the same dates, and otherwise its mean" if inside else "the run's mean"
+    sentence = f"The file has no PET, so PET is {source} for the time of year"
+    if has_temp and model.forcing.temp is None:
+        return [f"{sentence}. The file's temperature is not used, because the run was fitted without one."]
+    return [f"{sentence}, adjusted to the file's temperature." if has_temp else f"{sentence}."]
+
+
+def _own_weather(model: CatchmentModel) -> pd.DataFrame:
+    forcing = model.forcing
+    series = {PRECIP: forcing.precip, PET: forcing.pet, FLOW: forcing.flow}
+    if forcing.temp is not None:
+        series[TEMP] = forcing.temp
+    series |= {term: model.record.frame[term].to_numpy() for term in _gate_columns(model)}
+    return pd.DataFrame(series, forcing.index)
+
+
+def _gate_columns(model: CatchmentModel) -> list[str]:
+    return [term for term in model.terms if term in model.record.frame]
+
+
+def _column(name: str) -> Column:
+    return Column(_ROLES[name], "°C" if name == TEMP else "mm/day") if name in _ROLES else Column()
+
+
+def _uses_own_pet(model: CatchmentModel, record: Record) -> bool:
+    """A model that was fitted to PET from temperature goes on using that, where it can."""
+    pet = record.values("pet")
+    computed = evaporation.is_from_temperature(model) and bool(temperature_roles(record))
+    return pet is not None and not np.isnan(pet).all() and not computed
+
+
+def _with_blank_pet(record: Record) -> Record:
+    """So that the rest of a record can be checked before its PET is known."""
+    unused = names_with(record, "pet")
+    columns = {name: column for name, column in record.columns.items() if name not in unused}
+    frame = record.frame.drop(columns=unused).assign(**{PET: 0.0})
+    return replace(record, frame=frame, columns=columns | {PET: _column(PET)})
+
+
+def _warmer_pet(model: CatchmentModel, weather: pd.DataFrame, shift: float) -> Array:
+    if model.forcing.temp is None:
+        raise InputError("This run was fitted without a temperature, so there is none to shift. Scale its PET instead.")
+    usual = evaporation.usual(model, model.forcing.temp, weather.index)
+    temp = np.where(weather[TEMP].isna(), usual, weather[TEMP])
+    return evaporation.warmed(model, weather.index, weather[PET].to_numpy(), oudin_warmth(temp), temp + shift)

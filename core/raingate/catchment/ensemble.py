@@ -1,7 +1,7 @@
 """Run a model forward for a set of parameter draws."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,6 @@ from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel, Inputs
 from raingate.catchment.second_stage import SecondStage
 from raingate.catchment.wiring import Wiring
-from raingate.data.forcing import catchment_forcing
-from raingate.data.record import Record
-from raingate.errors import InputError
 from raingate.likelihoods.distribution import Distribution
 from raingate.likelihoods.mixture import Mixture
 from raingate.likelihoods.transformed import Transformed
@@ -66,20 +63,6 @@ class Ensemble:
         names = list(REFINEMENT) if self.model.two_stage else []
         first = len(self.model.unknowns)
         return pd.DataFrame(self.rows[:, first : first + len(names)], columns=names)
-
-    def inputs(self, record: Record | None = None, rain_scale: float = 1.0, pet_scale: float = 1.0) -> Inputs:
-        if not (0 <= rain_scale <= 10 and 0 <= pet_scale <= 10):
-            raise InputError("Rain and PET can be scaled by a factor from 0 to 10: 0.9 is 10% less.")
-        forcing = catchment_forcing(record, need_flow=False) if record else self.model.forcing
-        record = record or self.model.record
-        if (rain_scale, pet_scale) != (1, 1):  # the observed flow belongs to the real weather
-            unseen = np.full(len(forcing.flow), np.nan)
-            forcing = replace(forcing, precip=forcing.precip * rain_scale, pet=forcing.pet * pet_scale, flow=unseen)
-            scales = [
-                {"precip": rain_scale, "pet": pet_scale}.get(record.columns[name].role, 1) for name in record.frame
-            ]
-            record = replace(record, frame=record.frame * scales)  # a gate may read these columns
-        return self.model.inputs_from(record, forcing)
 
     def predict(self, inputs: Inputs | None = None, period: Array | None = None) -> Prediction:
         inputs = inputs or self.model.inputs

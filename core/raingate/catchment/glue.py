@@ -94,6 +94,7 @@ def glue(run: Run, **options: Any) -> Glue:
 
     samples = pd.DataFrame(values[:, model.prior.free], columns=[unknown.name for unknown in model.free])
     bands = pd.DataFrame({"period": model.periods.labels, "observed": model.forcing.flow}, model.forcing.index)
+    bands["unit"] = run.prediction.unit
     bands[["q05", "q50", "q95"]] = np.quantile(np.sort(flows.T), [0.05, 0.5, 0.95], axis=1).T
     bands[["bayes_q05", "bayes_q95"]] = run.prediction.quantiles([0.05, 0.95]).T
     return Glue(settings, expert.title, samples.assign(nse=nse, behavioural=nse > settings.threshold), bands)

@@ -10,17 +10,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from raingate.catchment import members, wording
-from raingate.catchment.continuation import continued
+from raingate.catchment import continuation, members, wording
 from raingate.catchment.ensemble import Breakdown, Ensemble
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.priors import Unknown
 from raingate.catchment.settings import CatchmentSettings
 from raingate.catchment.synthetic import true_parameters
 from raingate.data.record import Record
-from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.scenario import Scenario
 from raingate.runs.run import Run
 from raingate.sampling.convergence import Mixing, autocorrelation
 from raingate.sampling.evidence import Evidence
@@ -120,15 +119,17 @@ class CatchmentRun(Run):
         """Each expert's flow, the gate and the responsibilities, on the run's own record."""
         return self.ensemble.breakdown()
 
-    def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
-        """The scenario is ``rain_scale`` and ``pet_scale``: 0.9 is 10% less on every day."""
-        if unknown := set(scenario) - {"rain_scale", "pet_scale"}:
-            raise InputError(f"A catchment scenario has rain_scale and pet_scale, and no {min(unknown)}.")
-        if record is None and all(scale == 1 for scale in scenario.values()):
-            return self.ensemble.predict().with_persistence()
-        whole, period, shown = continued(self.model, record)
-        prediction = self.ensemble.predict(self.ensemble.inputs(whole, **scenario), period).take(shown)
-        return replace(prediction, persistence=self.prediction.persistence)
+    def predict_own(self) -> Prediction:
+        return self.ensemble.predict().with_persistence()
+
+    def predict_under(self, scenario: Scenario) -> Prediction:
+        inputs, period, shown = continuation.continued(self.model, scenario)
+        area = (scenario.record and scenario.record.area) or self.record.area
+        prediction = self.ensemble.predict(inputs, period).take(shown)
+        return replace(prediction, persistence=self.prediction.persistence, area=area)
+
+    def notes_on(self, scenario: Scenario) -> list[str]:
+        return continuation.notes_on(self.model, scenario)
 
     def figures(self) -> dict[str, Any]:
         return {

@@ -10,12 +10,20 @@ def oudin(index: pd.DatetimeIndex, temp: Array, latitude: float) -> Array:
     """PET in mm/day by Oudin et al. (2005): Ra (T + 5) / (100 λ), and zero below -5 °C.
 
     It was devised for runoff models and needs only the mean temperature, so equal Tmax and Tmin do no harm.
-    Ra is the radiation above the atmosphere in MJ/m²/day (FAO-56, equations 21 to 25).
     """
+    return radiation(index, latitude) * oudin_warmth(temp)
+
+
+def oudin_warmth(temp: Array) -> Array:
+    """The part of Oudin's formula that depends on the temperature (°C): mm of PET for each MJ/m² of radiation."""
+    latent_heat = 2.501 - 0.002361 * temp
+    return np.maximum(temp + 5, 0.0) / (100 * latent_heat)
+
+
+def radiation(index: pd.DatetimeIndex, latitude: float) -> Array:
+    """Ra, the radiation above the atmosphere, in MJ/m²/day (FAO-56, equations 21 to 25)."""
     season = 2 * np.pi * index.day_of_year.to_numpy() / 365
     north, declination = np.radians(latitude), 0.409 * np.sin(season - 1.39)
     sunset = np.arccos(np.clip(-np.tan(north) * np.tan(declination), -1, 1))  # clipped in polar day and night
     height = sunset * np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * np.sin(sunset)
-    radiation = 24 * 60 / np.pi * 0.0820 * (1 + 0.033 * np.cos(season)) * height
-    latent_heat = 2.501 - 0.002361 * temp
-    return np.maximum(radiation * (temp + 5) / (100 * latent_heat), 0.0)
+    return np.maximum(24 * 60 / np.pi * 0.0820 * (1 + 0.033 * np.cos(season)) * height, 0.0)

@@ -1,10 +1,11 @@
-"""Turn a run into a distribution of losses, by Monte Carlo."""
+"""Turn a source of series into a distribution of losses, by Monte Carlo."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,43 +13,56 @@ from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.scenario import Scenario
 from raingate.prediction.timeline import Timeline
-from raingate.risk.damage import damage_from
+from raingate.risk.charging import Charger
+from raingate.risk.curve import Curve
 from raingate.risk.damage_table import read_damage
-from raingate.risk.events import charge_events, roll
-from raingate.risk.hazard import YEAR, Windows, find_threshold, hazard_name, windows_of
+from raingate.risk.hazard import hazard_name
 from raingate.risk.levels import level_unit
-from raingate.risk.results import Assessment, History
+from raingate.risk.merging import merging_of
+from raingate.risk.results import Assessment
 from raingate.risk.settings import LossSettings
-from raingate.risk.sources import Source, open_source
+from raingate.risk.sources import Source
+from raingate.risk.subject import Subject
 from raingate.risk.tally import Tally
 from raingate.runs.periods import FITTING, WARM_UP
-
-if TYPE_CHECKING:
-    from raingate.runs.run import Run
+from raingate.runs.run import Run
 
 MAX_VALUES = 200_000_000_000  # series × rows × effort: several minutes of work
 _FIRST_VALUES, _GRADUAL_VALUES, _MOST_VALUES = 12e6, 70e6, 1e9  # in a round
 _FEWEST_SERIES, _MOST_SERIES = 256, 262_144
 _PROMPT_ROWS = 40_000  # of tables that can be built before the first answer is due
+_YEAR = 365.25
 
 
 def loss(
-    model: "Run | Prediction",
+    model: Run | Prediction,
     record: Record | None = None,
     *,
-    rain: "Run | None" = None,
-    scenario: Mapping[str, Any] | None = None,
+    rain: Run | None = None,
+    scenario: Scenario | Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Assessment:
-    """Assess the losses of a run, on its own record or a new one. The options are the fields of `LossSettings`.
+    """Simulate the losses of a run.
 
-    ``damage`` may also be pairs of level and loss, or a `Path` to a table. With ``rain``, a station run's rain
-    drives the catchment. ``scenario`` holds further arguments for a station's `Run.predict`.
+    Args:
+        model: A run, or a prediction.
+        record: New forcing or predictors. By default, the run's own.
+        rain: A station run whose generated rain drives the catchment.
+        scenario: Other weather, as a `Scenario` or its fields by name.
+        options: The fields of `LossSettings`. ``damage`` may also be pairs of level and loss, or a `Path` to a table.
     """
-    began, settings = time.perf_counter(), loss_settings(options)
-    assessment = assess(open_source(model, settings, record, rain, **(scenario or {})), settings)
+    began = time.perf_counter()
+    subject, settings = subject_and_settings(model, Scenario.of(record, scenario), rain, options)
+    assessment = assess(subject.source(settings), settings)
     return replace(assessment, seconds=time.perf_counter() - began)
+
+
+def subject_and_settings(
+    model: Run | Prediction, scenario: Scenario, rain: Run | None, options: Mapping[str, Any]
+) -> tuple[Subject, LossSettings]:
+    return Subject(model, scenario.files, rain), loss_settings({**options, **scenario.adjustments})
 
 
 def loss_settings(options: Mapping[str, Any]) -> LossSettings:
@@ -57,94 +71,106 @@ def loss_settings(options: Mapping[str, Any]) -> LossSettings:
     return LossSettings.from_dict({**options, **table, **chosen})
 
 
-def assess(source: Source, settings: LossSettings, progress: Callable[[float], object] | None = None) -> Assessment:
-    """``progress`` hears the share that is done."""
-    for assessment in refine(source, settings, gradually=False):
+def assess(
+    source: Source,
+    settings: LossSettings,
+    progress: Callable[[float], object] | None = None,
+    curve: Curve | None = None,
+) -> Assessment:
+    """``progress`` hears the share that is done. ``curve`` is by default the one that the settings give."""
+    for assessment in refine(source, settings, gradually=False, curve=curve):
         if progress:
             progress(len(assessment.totals) / settings.series)
     return assessment
 
 
-def refine(source: Source, settings: LossSettings, gradually: bool = True) -> Iterator[Assessment]:
+def refine(
+    source: Source, settings: LossSettings, gradually: bool = True, curve: Curve | None = None
+) -> Iterator[Assessment]:
     """Assessments of ever more series, the first within moments. The last is the same however it was reached."""
-    began, cost = time.perf_counter(), len(source.prediction) * source.effort
+    began = time.perf_counter()
+    cost = len(source.prediction) * source.effort
     if settings.series * cost > MAX_VALUES:
         raise InputError(f"A record this long allows at most {MAX_VALUES // cost:,} series, not {settings.series:,}.")
+    charger = Charger(source, settings, curve)
     slow_start = source.tabulated.untabulated_rows > 2 * _PROMPT_ROWS and settings.series * cost > 2 * _FIRST_VALUES
     if gradually and slow_start and settings.series > _FEWEST_SERIES:
-        yield next(_rounds(source.sketch(max(_PROMPT_ROWS // len(source.prediction), 2)), settings, gradually, began))
-    yield from _rounds(source, settings, gradually, began)
+        sketch = source.sketch(max(_PROMPT_ROWS // len(source.prediction), 2))
+        yield next(_rounds(sketch, charger, gradually, began))
+    yield from _rounds(source, charger, gradually, began)
 
 
-def _rounds(source: Source, settings: LossSettings, gradually: bool, began: float) -> Iterator[Assessment]:
-    prediction, cost = source.prediction, len(source.prediction) * source.effort
-    windows, compared = _windows(prediction, settings)
-    threshold = find_threshold(source.fitted, settings)
-    damage, years = damage_from(settings, threshold), windows.whole_years
-    rule, tally = windows.rule(threshold, settings, windows.factor * source.scale), Tally(settings.series, years)
-
-    def history(values: Array) -> History:
-        hazard = windows.hazard(values)  # in double precision, so that a total equal to the threshold stays equal
-        own = windows.rule(threshold, settings, 1.0)
-        annual, largest, _, charges = charge_events(hazard.astype(np.float32).reshape(-1, 1), own, damage, years + 1)
-        return History(hazard, charges, annual[0, :years], largest[0, :years])
+def _rounds(source: Source, charger: Charger, gradually: bool, began: float) -> Iterator[Assessment]:
+    prediction, settings, years = source.prediction, charger.settings, charger.years
+    tally = Tally(settings.series, len(years))
+    comparable = not source.scenario.adjustments and not np.isnan(prediction.observed[charger.rows]).any()
+    observed = charger.history(prediction.observed) if comparable else None
+    mean_only = charger.history(prediction.mean() * source.scale)
 
     def consume(series: Array, values: Array) -> None:
-        if windows.length > 1:
-            roll(values, windows.length, windows.largest)
-        tally.add(series, *charge_events(values, rule, damage, years + 1)[:3])
+        windows = charger.roll(values)
+        tally.keep_windows(series, windows)
+        tally.add(series, charger.charge(windows, series))
 
-    observed = history(prediction.observed) if compared and not source.hypothetical else None
-    mean_only, done = history(prediction.mean() * source.scale), 0
+    done = 0
     while done < settings.series:
-        values = min(_FIRST_VALUES + 3 * done * cost, _GRADUAL_VALUES) if gradually else _MOST_VALUES
-        size = min(max(int(values / cost), _FEWEST_SERIES), _MOST_SERIES)
-        if not source.tabulated.keeps_tables:  # each round rebuilds them, so have few
-            size = _MOST_SERIES if done or not gradually else size
-        batch = range(done, done := min(done + size, settings.series))
+        batch = range(done, min(done + _round_size(source, done, gradually), settings.series))
         source.run(batch, settings.seed, consume, settings.persistence)
+        done = batch.stop
         draws = source.draws_of(np.arange(min(done, len(tally.annual.sample))), settings.seed)
+        events_per_year = float(tally.events[:done].mean(dtype=np.float64))
         yield Assessment(
             settings=settings,
-            hazard=hazard_name(prediction.name, windows, settings),
+            scenario=source.scenario,
+            hazard=hazard_name(prediction.name, charger.windows, settings),
             unit=level_unit(prediction, settings).label,
-            threshold=threshold,
-            damage=damage,
+            curve_levels=charger.curve,
+            damage=charger.damage,
             index=prediction.index,
-            years=windows.years,
-            supported_years=min(windows.years, _fitted_years(source.fitted) or np.inf),
+            basis=years,
+            supported_years=min(years.covered, _fitted_years(source.fitted, years.share_of_year) or np.inf),
             totals=tally.totals[:done],
-            events_per_year=tally.events / done / windows.years,
+            yearly=tally.yearly[:done],
+            fit_error=partial(source.fit_error, seed=settings.seed),
+            events_per_year=events_per_year,
             annual=tally.annual.result(draws),
             largest=tally.largest.result(draws),
             observed=observed,
             mean_only=mean_only,
-            notes=(*source.notes, *_notes(prediction, windows, tally.events / done)),
+            merging=merging_of(charger, tally.kept_windows) if done == settings.series else None,
+            notes=(*source.notes, *_notes(prediction, charger, events_per_year)),
             seconds=time.perf_counter() - began,
         )
 
 
-def _windows(prediction: Prediction, settings: LossSettings) -> tuple[Windows, bool]:
-    """The windows that count, and whether they were all observed."""
-    present, seen = ~np.isnan(prediction.mean()) & (prediction.period != WARM_UP), ~np.isnan(prediction.observed)
-    compared = bool(seen[present].any() if settings.match_observed else seen[present].all())
-    return windows_of(prediction, present & (seen | (not compared)), settings), compared
+def _round_size(source: Source, done: int, gradually: bool) -> int:
+    """How many series to simulate next."""
+    if not source.tabulated.keeps_tables and (done or not gradually):  # each round rebuilds them, so have few
+        return _MOST_SERIES
+    cost = len(source.prediction) * source.effort
+    values = min(_FIRST_VALUES + 3 * done * cost, _GRADUAL_VALUES) if gradually else _MOST_VALUES
+    return min(max(int(values / cost), _FEWEST_SERIES), _MOST_SERIES)
 
 
-def _fitted_years(fitted: Prediction) -> float:
-    return float(
-        np.sum((fitted.period == FITTING) & ~np.isnan(fitted.observed)) * Timeline.of(fitted.index).step / YEAR
-    )
+def _fitted_years(fitted: Prediction, share_of_year: float) -> float:
+    """In years or, for a season that takes this share of the year, seasons."""
+    seen = fitted.index[(fitted.period == FITTING) & ~np.isnan(fitted.observed)]
+    if len(seen) < 2:
+        return 0.0
+    timeline = Timeline.of(seen)
+    by_count = len(seen) * timeline.step / share_of_year / _YEAR
+    by_span = timeline.days[-1] / _YEAR + 1 - share_of_year
+    return float(min(by_count, by_span))
 
 
-def _notes(prediction: Prediction, windows: Windows, events: float) -> Iterator[str]:
-    days = windows.timeline.days[prediction.period != WARM_UP]
-    if (share := windows.years * YEAR / (np.ptp(days) + windows.timeline.step)) < 0.9:
-        yield (
-            f"Complete windows cover {share:.0%} of the period. A year here is 365 days of covered time: "
-            "if the rest is a season without losses, a calendar year loses less."
-        )
-    if not windows.whole_years:
-        yield "The period is shorter than a year. Its loss is scaled up to a year, and there are no return periods."
-    if events == 0:
+def _notes(prediction: Prediction, charger: Charger, events_per_year: float) -> Iterator[str]:
+    years = charger.years
+    if years.seasonal:
+        yield f"The period covers only part of the year, so a year here is one season, from {years.span}."
+    else:
+        yield f"A year runs from {years.span}."
+    share = charger.windows.counted.sum() / np.sum(prediction.period != WARM_UP)
+    if share < 0.9:
+        yield f"Complete windows cover {share:.0%} of the period. Gaps are made up from the same days of other years."
+    if events_per_year == 0:
         yield "No simulated series reached the threshold. Check its level and its unit."

@@ -5,12 +5,13 @@ Each series has its own rain network, rain, catchment parameters and flow errors
 
 import threading
 from dataclasses import dataclass, field, replace
-from math import exp
+from math import ceil, exp, hypot
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from raingate.catchment.continuation import completed, inputs_of
 from raingate.catchment.model import Inputs
 from raingate.catchment.run import CatchmentRun
 from raingate.catchment.wiring import Wiring
@@ -24,13 +25,12 @@ from raingate.numerics.program import Common, Stage, Varied, common, varied
 from raingate.numerics.special import normal_tail
 from raingate.prediction.generator import Consumer, SeriesGenerator
 from raingate.prediction.prediction import Prediction
-from raingate.risk.settings import LossSettings
-from raingate.risk.sources import Source, is_rain
+from raingate.prediction.scenario import Scenario
+from raingate.risk.sources import Source, is_rain, member_error, member_means
 from raingate.runs.periods import HELD_OUT, WARM_UP, row_at, row_label
-from raingate.runs.run import Run
 
 _BRIDGED_DAYS = 3  # a gap in the rain's predictors this short repeats the day before it
-_PAIRINGS = 7  # draws of the catchment's parameters for each rain network
+_FEWEST_PAIRINGS = 7  # draws of the catchment's parameters for each rain network
 _SCORES = np.linspace(-7, 7, 1401)
 
 
@@ -95,7 +95,6 @@ class Chain(Source):
     catchment: CatchmentRun
     inputs: Inputs
     rain: SeriesGenerator
-    rain_scale: float
     _threads: threading.local = field(default_factory=threading.local)
 
     @property
@@ -105,11 +104,25 @@ class Chain(Source):
     def sketch(self, members: int) -> Source:
         return replace(self, rain=self.rain.sketch(members))
 
+    @property
+    def _pairings(self) -> int:
+        """Enough for every member of the catchment to meet some rain network."""
+        return max(_FEWEST_PAIRINGS, ceil(len(self.prediction.members) / len(self.rain.prediction.members)))
+
     def draws_of(self, series: Array, seed: int) -> Array:
-        return self.rain.members_of(series, seed) * _PAIRINGS + series % _PAIRINGS
+        return self.rain.members_of(series, seed) * self._pairings + series % self._pairings
+
+    def fit_error(self, figures: Array, seed: int) -> float:
+        """That of the rain's fit, together with that of the catchment's in what the rain network leaves over."""
+        series = np.arange(len(figures))
+        networks = self.rain.members_of(series, seed)
+        left_over = figures - member_means(networks, figures, len(self.rain.prediction.members))[networks]
+        members = self.draws_of(series, seed) % len(self.prediction.members)
+        of_rain = member_error(self.rain.prediction, networks, figures)
+        return hypot(of_rain, member_error(self.prediction, members, left_over))
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool) -> None:
-        rows = self.catchment.ensemble.rows
+        rows = self.catchment.ensemble.rows[: len(self.prediction.members)]
 
         def rain_to_flow(numbers: Array, values: Array) -> None:
             if not hasattr(self._threads, "catchment"):
@@ -118,7 +131,7 @@ class Chain(Source):
             parameters = rows[self.draws_of(padded, seed) % len(rows)]
             scores = self.generator.scores(padded, seed, 1, persistent)
             picks = self.generator.scores(padded, seed, 2, persistent) if len(catchment.model.experts) > 1 else scores
-            values *= self.rain_scale
+            values *= self.scenario.rain_scale
             for first in range(0, len(numbers), WIDTH):
                 lanes = np.s_[:, first : first + WIDTH]
                 values[lanes] = catchment.flow(parameters[lanes[1]], values[lanes], scores[lanes], picks[lanes])
@@ -144,40 +157,30 @@ def _unbroken(rain: Prediction, first: int, warm_up: int) -> Prediction:
     return replace(rain.take(rows.to_numpy()), index=rows.index)
 
 
-def _weather(run: CatchmentRun, rain: Prediction, rain_scale: float) -> tuple[Record, float]:
-    """The catchment's record on the rain's dates, and the share of those days that took seasonal means."""
-    model, days = run.model, rain.index
-    own = {term: model.record.frame[term] for term in model.terms if term in model.record.frame}
-    roles = {"pet": model.forcing.pet} | ({"temp": model.forcing.temp} if model.settings.snow else {})
-    known = pd.DataFrame({f"({role})": values for role, values in roles.items()} | own, model.forcing.index)
-    usual = known.groupby(known.index.day_of_year).mean().reindex(range(1, 367)).interpolate(limit_direction="both")
-    frame = known.reindex(days).fillna(usual.loc[days.day_of_year].set_axis(days))
-    frame["(precip)"] = rain.mean() * rain_scale
-    columns = {name: Column() for name in own}
-    columns |= {f"({role})": Column(role, "°C" if role == "temp" else "mm/day") for role in ("precip", *roles)}
-    return Record(frame, columns), float(1 - days.isin(known.index).mean())
-
-
-def chain(catchment: Any, station: Run, rain: Prediction, settings: LossSettings) -> Chain:
-    if not isinstance(catchment, CatchmentRun) or station.settings.kind != "station":
+def chain(catchment: Any, rain: Prediction, scenario: Scenario, start: str | None) -> Chain:
+    """``rain`` is a station's prediction under the scenario's files. Its adjustments are made here."""
+    if not isinstance(catchment, CatchmentRun) or rain.is_flow:
         raise InputError("The chain needs a catchment run, and a station's rain run to drive it.")
     if not is_rain(rain):
         stated = f"{rain.name} in {rain.unit}" if rain.unit else rain.name
         raise InputError(f"A catchment needs rain in mm/day, with dry days, but the station run predicts {stated}.")
     model, warm_up = catchment.model, catchment.settings.warm_up
-    first = 0 if settings.start is None else len(rain) - len(rain.since(settings.start))
-    asked, rain = len(rain) - first, _unbroken(rain, first, warm_up)
-    record, seasonal = _weather(catchment, rain, settings.rain_scale)
-    inputs = catchment.ensemble.inputs(record, pet_scale=settings.pet_scale)
-    begin = warm_up if settings.start is None else max(warm_up, row_at(rain.index, settings.start))
+    first = 0 if start is None else len(rain) - len(rain.since(start))
+    asked = len(rain) - first
+    rain = _unbroken(rain, first, warm_up)
+    real_dates = scenario.historical is None
+    mean_rain = Record(pd.DataFrame({"rain": rain.mean()}, rain.index), {"rain": Column("precip", "mm/day")})
+    inputs = inputs_of(model, completed(model, mean_rain, real_dates, usual_weather=True), scenario)
+    begin = warm_up if start is None else max(warm_up, row_at(rain.index, start))
     observed = pd.Series(model.forcing.flow, model.forcing.index).reindex(rain.index)
+    comparable = real_dates and observed.count() > len(rain) / 2
     prediction = replace(
         catchment.ensemble.predict(inputs, np.where(np.arange(len(rain)) < begin, WARM_UP, HELD_OUT)),
-        observed=observed.to_numpy() if observed.count() > len(rain) / 2 else np.full(len(rain), np.nan),
+        observed=observed.to_numpy() if comparable else np.full(len(rain), np.nan),
         persistence=catchment.prediction.persistence,
     )
     notes = [f"Rain is generated by the station model of {rain.name}, and is taken to fall on the whole catchment."]
-    if seasonal:
+    if seasonal := 1 - rain.index.isin(model.forcing.index).mean() * real_dates:
         notes.append(f"On {seasonal:.0%} of the days the catchment has no record, so PET is the mean for the season.")
     if len(rain) < 0.99 * asked:  # lags and leads always cost a few rows
         stretch = f"{row_label(rain.index, 0)} to {row_label(rain.index, -1)}"
@@ -185,11 +188,10 @@ def chain(catchment: Any, station: Run, rain: Prediction, settings: LossSettings
     return Chain(
         prediction=prediction,
         fitted=catchment.prediction,
-        hypothetical=(settings.rain_scale, settings.pet_scale) != (1, 1),
+        scenario=scenario,
         notes=tuple(notes),
         effort=20,
         catchment=catchment,
         inputs=inputs,
         rain=SeriesGenerator(rain),
-        rain_scale=settings.rain_scale,
     )

@@ -36,13 +36,19 @@ def table_start(settings: LossSettings) -> float:
     return [rows[0][0], *(level for level, loss in rows if loss == 0)][-1]
 
 
-def damage_from(settings: LossSettings, threshold: float) -> Damage:
-    """Past a table's last row, the loss stays at that row's."""
+def damage_from(settings: LossSettings, threshold: float, start: float) -> Damage:
+    """The settings' curve, moved to begin at ``start``, for events past ``threshold``. Both are levels.
+
+    A threshold beyond the start is a defence: it stops smaller events, and leaves the cost of larger ones as it was.
+    Past a table's last row, the loss stays at that row's.
+    """
     terms = settings.deductible, math.inf if settings.cap is None else settings.cap
+    protected = abs(threshold - start)
     if not settings.damage:
         fixed = 1.0 if settings.fixed is None and settings.rate is None else settings.fixed or 0.0
-        return Damage(np.zeros(1), np.array([fixed]), settings.rate or 0.0, *terms)
+        rate = settings.rate or 0.0
+        return Damage(np.zeros(1), np.array([fixed + rate * protected]), rate, *terms)
     levels, losses = np.array(settings.damage_rows()).T
-    excess = (threshold - levels) if settings.below else (levels - threshold)
+    excess = settings.sign * (levels - table_start(settings)) - protected
     knots = np.append(0.0, excess[excess > 0])
     return Damage(knots, np.interp(knots, excess, losses), 0.0, *terms)

@@ -8,16 +8,28 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import inline, kernel
 from raingate.risk.damage import Damage, charge
+from raingate.risk.years import Lending
 
 
 class Rule(NamedTuple):
-    """A window is an exceedance if ``factor`` × its total or maximum is above ``limit``. Both are negated for lows."""
+    """How windows become events. The hazard is ``factor`` × a window's total or maximum, negated for lows."""
 
     factor: np.float32
-    limit: np.float32
-    apart: int  # exceedances at most this many steps apart are one event
+    event_level: np.float32  # windows above this make up events
+    threshold: np.float32  # an event that peaks above this is charged
+    apart: int  # windows at most this many steps apart are one event
     steps: Array  # the time of each row
-    year: Array  # of the window that ends on each row, or -1 if it does not count
+
+
+class Charges(NamedTuple):
+    """What the events of some series cost."""
+
+    annual: Array  # (series, years), with each year completed as `Lending` says
+    largest: Array  # (series, years): the costliest event
+    totals: Array  # (series,): over the period itself
+    yearly: Array  # (series,): the mean loss a year
+    events: Array  # (series,): the mean number a year
+    by_row: Array  # (rows,): the first series' loss from the event that peaks there, or NaN
 
 
 @inline
@@ -49,45 +61,58 @@ def roll(values: Array, length: int, largest: bool) -> None:
 
 
 @kernel
-def charge_events(windows: Array, rule: Rule, damage: Damage, years: int) -> tuple[Array, Array, Array, Array]:
-    """For each series: its loss and largest event in each year, and its number of events.
-
-    An event is charged once, at its worst window. Last comes the first series' charge on each row, or NaN.
-    """
-    rows, width = windows.shape
-    annual, largest, counts = np.zeros((width, years)), np.zeros((width, years)), np.zeros(width, np.int64)
-    charges, peak, peak_row = np.full(rows, np.nan), np.zeros(width), np.full(width, -1)
-    last = np.zeros(width, np.int64)
+def charge_events(windows: Array, series: Array, rule: Rule, damage: Damage, lending: Lending) -> Charges:
+    """Charge each event once, at its worst window. ``series`` numbers the first columns of ``windows``."""
+    rows, width, years = len(windows), len(series), lending.borrowers.shape[1]
+    annual = np.zeros((width, years))
+    largest = np.zeros((width, years))
+    totals = np.zeros(width)
+    yearly = np.zeros(width)
+    events = np.zeros(width)
+    by_row = np.full(rows, np.nan)
+    peak = np.zeros(width)  # of each series' open event, as an excess over the threshold
+    peak_row = np.full(width, -1)
+    last_step = np.zeros(width, np.int64)
     past = np.zeros(-(-width // 8) * 8, np.uint8)
     eights = past.view(np.uint64)  # most windows are harmless, and are dismissed eight at a time
-    factor, limit, apart, steps, year = rule
+    factor, event_level, threshold, apart, steps = rule
+    own_year, slots, turns, lenders, borrowers = lending
+
+    def add_to_year(i: int, year: int, loss: float) -> None:
+        annual[i, year] += loss
+        largest[i, year] = max(largest[i, year], loss)
 
     def close(i: int) -> None:
-        loss, row = charge(damage, peak[i]), peak_row[i]
-        annual[i, year[row]] += loss
-        largest[i, year[row]] = max(largest[i, year[row]], loss)
-        counts[i] += 1
+        row, loss = peak_row[i], charge(damage, peak[i])
+        totals[i] += loss
+        add_to_year(i, own_year[row], loss)
+        slot = slots[row]
+        yearly[i] += loss / lenders[slot]
+        events[i] += 1 / lenders[slot]
+        for place in range(years - lenders[slot]):
+            if (series[i] + borrowers[slot, place]) % lenders[slot] == turns[row]:
+                add_to_year(i, borrowers[slot, place], loss)
         if i == 0:
-            charges[row] = loss
+            by_row[row] = loss
 
     for t in range(rows):
-        if year[t] < 0:
+        if own_year[t] < 0:
             continue
         for i in range(width):
-            past[i] = windows[t, i] * factor > limit
+            past[i] = windows[t, i] * factor > event_level
         for eight in range(len(eights)):
             flags = eights[eight]
             while flags:
                 i = 8 * eight + int(np.int64(trailing_zeros(flags)) >> 3)
                 flags &= flags - np.uint64(1)
-                excess = windows[t, i] * factor - limit
-                begins = peak_row[i] < 0 or steps[t] - last[i] > apart
-                if begins and peak_row[i] >= 0:
+                excess = windows[t, i] * factor - threshold
+                begins = peak_row[i] < 0 or steps[t] - last_step[i] > apart
+                if begins and peak[i] > 0:
                     close(i)
                 if begins or excess > peak[i]:
                     peak[i], peak_row[i] = excess, t
-                last[i] = steps[t]
+                last_step[i] = steps[t]
     for i in range(width):
-        if peak_row[i] >= 0:
+        if peak[i] > 0:
             close(i)
-    return annual, largest, counts, charges
+    return Charges(annual, largest, totals, yearly, events, by_row)

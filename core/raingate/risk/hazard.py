@@ -1,4 +1,4 @@
-"""Which windows of a record count, and where the threshold lies."""
+"""Which windows of a record count."""
 
 from dataclasses import dataclass
 
@@ -9,14 +9,10 @@ from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.timeline import Timeline
-from raingate.risk.damage import table_start
 from raingate.risk.events import Rule, roll
 from raingate.risk.levels import level_unit
 from raingate.risk.settings import STATISTICS, LossSettings
 from raingate.runs.periods import FITTING
-
-YEAR = 365.25
-_NEARLY_WHOLE = 0.95  # of a year: a last year that is this complete joins the yearly figures
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +31,15 @@ class Windows:
         roll(windows, self.length, self.largest)
         return np.where(self.counted, windows[:, 0] * self.factor, np.nan)
 
-    @property
-    def years(self) -> float:
-        """The time covered."""
-        return float(self.counted.sum() * self.timeline.step / YEAR)
-
-    @property
-    def whole_years(self) -> int:
-        return int(self.years + 1 - _NEARLY_WHOLE)
-
-    def rule(self, threshold: float, settings: LossSettings, factor: float) -> Rule:
-        """A year is 365.25 days of counted windows, so that one with gaps is not mistaken for a quiet one."""
-        sign, covered = -1 if settings.below else 1, (np.cumsum(self.counted) - 0.5) * self.timeline.step
-        year = np.where(self.counted, covered // YEAR, -1).astype(np.int64)
-        apart = 0 if settings.every_day else self.length
-        return Rule(np.float32(sign * factor), np.float32(sign * threshold), apart, self.timeline.steps, year)
+    def rule(self, settings: LossSettings, event_level: float, threshold: float, factor: float) -> Rule:
+        """``factor`` turns what the rule will be given into the hazard."""
+        return Rule(
+            factor=np.float32(settings.sign * factor),
+            event_level=np.float32(settings.sign * event_level),
+            threshold=np.float32(settings.sign * threshold),
+            apart=0 if settings.every_day else self.length,
+            steps=self.timeline.steps,
+        )
 
 
 def windows_of(prediction: Prediction, present: Array, settings: LossSettings) -> Windows:
@@ -93,23 +83,3 @@ def observed_hazard(prediction: Prediction, settings: LossSettings) -> Array:
         raise InputError("A percentile needs observations, and there are none. Give the threshold as a value.")
     windows = windows_of(prediction, present, settings)
     return windows.hazard(prediction.observed)[windows.counted]
-
-
-def find_threshold(fitted: Prediction, settings: LossSettings) -> float:
-    """A percentile is of the run's own record, so it is the same level in every period and scenario."""
-    threshold = _threshold(fitted, settings)
-    if settings.below and threshold <= 0 and fitted.distribution.mass_at_zero:
-        raise InputError(
-            f"The threshold is {threshold:g}, and {fitted.name} cannot fall below zero. To charge for dry spells, give "
-            "a small value above zero, a higher percentile or a longer window."
-        )
-    return threshold
-
-
-def _threshold(fitted: Prediction, settings: LossSettings) -> float:
-    if settings.damage and settings.threshold is None:
-        return table_start(settings)
-    level, unit = settings.threshold_parts()
-    if unit == "%":
-        level = float(np.percentile(observed_hazard(fitted, settings), level))
-    return (min if settings.below else max)(level, table_start(settings)) if settings.damage else level

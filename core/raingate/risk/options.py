@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,15 @@ from raingate.data.units import is_discharge
 from raingate.errors import InputError
 from raingate.options import Options, option
 from raingate.prediction.prediction import Prediction
-from raingate.risk.assessment import assess, loss_settings
+from raingate.prediction.scenario import Scenario
+from raingate.risk.assessment import assess, loss_settings, subject_and_settings
+from raingate.risk.curve import Curve, curve_of_option
+from raingate.risk.levels import level_unit
 from raingate.risk.results import Assessment
 from raingate.risk.settings import MAX_MONEY, LossSettings
-from raingate.risk.sources import Source, open_source, source_key
-
-if TYPE_CHECKING:
-    from raingate.runs.run import Run
+from raingate.risk.sources import Source
+from raingate.risk.subject import Subject, source_key
+from raingate.runs.run import Run
 
 BASELINE, MAX_OPTIONS = "Baseline", 12
 
@@ -47,94 +49,163 @@ class Costs(Options):
 
 
 _COSTS = tuple(Costs().to_dict())
+_ROUNDING = 1e-5  # of a loss: series are in single precision, so a smaller difference is none
+_BENEFITS = ("benefit", "benefit_se", "benefit_q05", "benefit_q95", "net_benefit", "benefit_cost_ratio", "chance_pays")
+
+Difference = dict[str, Any]
+Progress = Callable[[float], object]
 
 
-def difference(option: Assessment, baseline: Assessment, cost: float = 0.0) -> dict[str, float]:
+def difference(option: Assessment, baseline: Assessment | None, cost: float = 0.0, against: str = "") -> Difference:
     """An option's yearly benefit, the loss it avoids, against its yearly ``cost``.
 
-    ``benefit_se`` is the Monte Carlo error of the expected benefit. ``benefit_q05`` and ``benefit_q95`` bound
-    the average yearly benefit over one period like the record, and ``chance_pays`` is how often it beats the cost.
+    ``benefit_se`` is its scatter between seeds. ``benefit_q05`` and ``benefit_q95`` bound the average yearly benefit
+    over one period like the record, and ``chance_pays`` is how often it beats the cost. All are NaN with no baseline.
+    ``against`` names a baseline that is the option's own.
     """
     cost = Costs(cost=cost).yearly
+    row = {"expected_annual": option.expected_annual, "baseline_annual": math.nan, "against": against, "cost": cost}
+    if baseline is None:
+        return row | dict.fromkeys(_BENEFITS, math.nan)
     if (option.settings.seed, len(option.totals)) != (baseline.settings.seed, len(baseline.totals)):
         raise InputError("An option must have the baseline's seed and number of series.")
-    benefits = baseline.totals / baseline.years - option.totals / option.years
-    benefit, (low, high) = float(benefits.mean()), np.quantile(benefits, [0.05, 0.95])
-    return {
-        "expected_annual": option.expected_annual,
+    benefits = baseline.yearly - option.yearly
+    benefits[abs(benefits) <= _ROUNDING * baseline.yearly] = 0.0
+    benefit = float(benefits.mean())
+    low, high = np.quantile(benefits, [0.05, 0.95])
+    return row | {
+        "baseline_annual": baseline.expected_annual,
         "benefit": benefit,
-        "benefit_se": float(benefits.std(ddof=1) / math.sqrt(len(benefits))),
+        "benefit_se": baseline.seed_error(benefits),
         "benefit_q05": float(low),
         "benefit_q95": float(high),
-        "cost": cost,
         "net_benefit": benefit - cost,
         "benefit_cost_ratio": benefit / cost if cost else math.nan,
         "chance_pays": float(np.mean(benefits > cost)) if cost else math.nan,
     }
 
 
-def side_by_side(baseline: Assessment, differences: Mapping[str, Mapping[str, float]]) -> pd.DataFrame:
+def side_by_side(baseline: Assessment, differences: Mapping[str, Difference]) -> pd.DataFrame:
     rows = {BASELINE: {"expected_annual": baseline.expected_annual}, **differences}
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="option"))
 
 
-def _split(baseline: LossSettings, changes: Mapping[str, Any]) -> tuple[LossSettings, Costs]:
-    """An alternative's own settings. A damage table replaces a fixed loss and rate, and the reverse."""
-    replaced = ("fixed", "rate") if "damage" in changes else ("damage",) if {"fixed", "rate"} & set(changes) else ()
-    kept = {name: value for name, value in baseline.to_dict().items() if name not in replaced}
-    kept["level_unit"] = next(filter(is_discharge, baseline.stated_units.values()), "")  # for a bare level
-    own = {name: value for name, value in changes.items() if name not in (*_COSTS, "record", "scenario")}
-    return loss_settings(kept | own), Costs(**{name: changes[name] for name in _COSTS if name in changes})
+class Alternative(NamedTuple):
+    settings: LossSettings
+    weather: Scenario  # its files
+    costs: Costs
+    changed: frozenset[str]  # the settings that it gives
+
+    @classmethod
+    def of(cls, changes: Mapping[str, Any], baseline: LossSettings, weather: Scenario) -> "Alternative":
+        """What is not changed is the baseline's. A damage table replaces a fixed loss and rate, and the reverse."""
+        scenario = Scenario.of(changes.get("record"), changes.get("scenario"))
+        own = {name: value for name, value in changes.items() if name not in (*_COSTS, "record", "scenario")}
+        own |= scenario.adjustments
+        replaced = ("fixed", "rate") if "damage" in own else ("damage",) if {"fixed", "rate"} & set(own) else ()
+        kept = {name: value for name, value in baseline.to_dict().items() if name not in replaced}
+        kept["level_unit"] = next(filter(is_discharge, baseline.stated_units.values()), "")  # for a bare level
+        costs = Costs(**{name: changes[name] for name in _COSTS if name in changes})
+        if not costs.capital and (costs.life, costs.discount) != (Costs.life, Costs.discount):
+            raise InputError("An option's life and discount would have no effect: they need a capital cost.")
+        return cls(loss_settings(kept | own), replace(weather, **scenario.files.given), costs, frozenset(own))
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What the baseline assesses: the arguments of `loss` that are not options."""
+def weigh(
+    subject: Subject, source: Source, baseline: Assessment, changes: Mapping[str, Any], progress: Progress
+) -> Difference:
+    """One alternative's `difference` from a baseline that came from ``source``.
 
-    model: "Run | Prediction"
-    record: Record | None = None
-    rain: "Run | None" = None
-    scenario: Mapping[str, Any] = field(default_factory=dict)
+    Where that baseline is not like for like, in its weather, its days or its events, one that is takes its place.
+    """
+    alternative = Alternative.of(changes, baseline.settings, subject.weather)
+    settings, cost = alternative.settings, alternative.costs.yearly
+    curve = _curve(source.fitted, baseline, alternative)
+    sources = _sources(subject, source, baseline.settings, alternative)
+    assessment = assess(sources.option, settings, progress, curve)
+    if sources.baseline is None:
+        return difference(assessment, None, cost)
+    events = baseline.curve_levels._replace(event_level=curve.event_level) if curve else baseline.curve_levels
+    if sources.baseline is source and events == baseline.curve_levels:
+        return difference(assessment, baseline, cost)
+    against = sources.against or "the baseline with its events formed at the option's threshold"
+    return difference(assessment, assess(sources.baseline, baseline.settings, progress, events), cost, against)
 
-    def source(self, settings: LossSettings) -> Source:
-        return open_source(self.model, settings, self.record, self.rain, **self.scenario)
 
-    def weigh(
-        self, source: Source, baseline: Assessment, changes: Mapping[str, Any], progress: Callable[[float], object]
-    ) -> dict[str, float]:
-        """One alternative's `difference` from a baseline that came from ``source``."""
-        settings, costs = _split(baseline.settings, changes)
-        weather = {name: changes[name] for name in ("record", "scenario") if changes.get(name)}
-        if weather or source_key(settings) != source_key(baseline.settings):
-            source = replace(self, **weather).source(settings)
-        return difference(assess(source, settings, progress), baseline, costs.yearly)
+def _curve(fitted: Prediction, baseline: Assessment, alternative: Alternative) -> Curve | None:
+    """None for an option that measures another hazard, whose levels are its own."""
+    settings, usual = alternative.settings, baseline.settings
+    if (settings.window, settings.statistic, settings.below) != (usual.window, usual.statistic, usual.below):
+        return None
+    unit = level_unit(fitted, settings)
+    if not math.isclose(unit.factor, level_unit(fitted, usual).factor):
+        raise InputError(
+            f"An option's levels are in {unit.label}, but the baseline's in {baseline.unit}. Use one unit."
+        )
+    return curve_of_option(fitted, settings, baseline.curve_levels, alternative.changed)
+
+
+class _Sources(NamedTuple):
+    option: Source
+    baseline: Source | None  # like for like
+    against: str = ""  # what that is, unless it is the usual one
+
+
+def _sources(subject: Subject, source: Source, usual: LossSettings, alternative: Alternative) -> _Sources:
+    settings, own = alternative.settings, replace(subject, weather=alternative.weather)
+    same_days = (settings.start, settings.match_observed) == (usual.start, usual.match_observed)
+    if own == subject and same_days:
+        return _Sources(source if source_key(settings) == source_key(usual) else own.source(settings), source)
+    driven = subject.rain or subject.model
+    fair = own.weather.baseline(driven.record if isinstance(driven, Run) else None, subject.weather)
+    if fair is None or not fair.same_rows:  # the baseline's first day means nothing in other years
+        option = own.source(settings if "start" in alternative.changed else settings.replace(start=None))
+        if fair is None:
+            return _Sources(option, None)
+        before = replace(subject, weather=fair.scenario).source(usual.replace(start=None))
+        option = option.counting(option.counted_rows(match_observed=False))
+        return _Sources(option, before.counting(before.counted_rows(match_observed=False)), fair.name)
+    option = own.source(settings)
+    before = replace(subject, weather=fair.scenario).source(usual.replace(start=settings.start))
+    if not option.prediction.index.equals(before.prediction.index):  # a gap in the predictors has cut a chain short
+        return _Sources(option, None)
+    rows = before.counted_rows(settings.match_observed) & option.counted_rows(match_observed=False)
+    against = "the baseline on the same days" if own == subject else fair.name
+    return _Sources(option.counting(rows), before.counting(rows), against)
+
+
+def as_changes(alternatives: Mapping[str, Mapping[str, Any] | Scenario]) -> dict[str, Mapping[str, Any]]:
+    return {name: {"scenario": own} if isinstance(own, Scenario) else own for name, own in alternatives.items()}
 
 
 def compare_options(
-    model: "Run | Prediction",
-    alternatives: Mapping[str, Mapping[str, Any]],
+    model: Run | Prediction,
+    alternatives: Mapping[str, Mapping[str, Any] | Scenario],
     record: Record | None = None,
     *,
-    rain: "Run | None" = None,
-    scenario: Mapping[str, Any] | None = None,
-    progress: Callable[[float], object] = lambda share: None,
+    rain: Run | None = None,
+    scenario: Scenario | Mapping[str, Any] | None = None,
+    progress: Progress = lambda share: None,
     **options: Any,
 ) -> tuple[Assessment, pd.DataFrame]:
     """The baseline, as `loss` gives it, and a table with a row of `difference` for each named alternative.
 
-    An alternative holds the options that it changes, and may hold a ``record``, a ``scenario`` and its `Costs`.
+    An alternative is a `Scenario`, or the options that it changes, with any ``record``, ``scenario`` and `Costs`.
     """
     if len(alternatives) > MAX_OPTIONS or BASELINE in alternatives:
         raise InputError(f"Compare up to {MAX_OPTIONS} options, none of them called {BASELINE}.")
-    settings, subject = loss_settings(options), Subject(model, record, rain, scenario or {})
-    for changes in alternatives.values():
-        _split(settings, changes)  # refuses a bad one before any long work
-    differences: dict[str, dict[str, float]] = {}
-    began, source, parts = time.perf_counter(), subject.source(settings), 1 + len(alternatives)
+    subject, settings = subject_and_settings(model, Scenario.of(record, scenario), rain, options)
+    named = as_changes(alternatives)
+    for changes in named.values():
+        Alternative.of(changes, settings, subject.weather)  # refuses a bad one before any long work
+    began = time.perf_counter()
+    source = subject.source(settings)
+    parts = 1 + len(named)
     baseline = assess(source, settings, lambda share: progress(share / parts))
     baseline = replace(baseline, seconds=time.perf_counter() - began)
-    for name, changes in alternatives.items():
-        differences[name] = subject.weigh(
-            source, baseline, changes, lambda share: progress((1 + len(differences) + share) / parts)
+    differences: dict[str, Difference] = {}
+    for name, changes in named.items():
+        differences[name] = weigh(
+            subject, source, baseline, changes, lambda share: progress((1 + len(differences) + share) / parts)
         )
     return baseline, side_by_side(baseline, differences)

@@ -1,18 +1,21 @@
 """What an assessment found."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from raingate.numerics.arrays import Array
+from raingate.prediction.scenario import Scenario
+from raingate.risk.curve import Curve
 from raingate.risk.damage import Damage, charge
 from raingate.risk.settings import LossSettings
 from raingate.risk.tally import YearlyLosses
+from raingate.risk.years import Years
 from raingate.runs.periods import row_label
 
 RETURN_PERIODS = (2, 5, 10, 20, 50, 100, 200)
@@ -25,12 +28,19 @@ class History:
 
     hazard: Array  # of the window that ends on each row; NaN where it does not count
     charges: Array  # the loss of the event that peaks on each row; NaN elsewhere
-    annual: Array  # by whole year
-    largest: Array
+    annual: Array  # of each complete year
+    yearly: float  # the mean loss a year
 
     @property
     def total(self) -> float:
         return float(np.nansum(self.charges))
+
+
+class Merging(NamedTuple):
+    """Spells past the threshold run together, so that a severer threshold would give a larger loss."""
+
+    share_past: float  # of the time
+    level: float  # about where the loss would be largest
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,19 +48,23 @@ class Assessment:
     """The losses of ``len(totals)`` series. Until `finished`, more are to come."""
 
     settings: LossSettings
+    scenario: Scenario
     hazard: str  # as in "3-day total of rain"
     unit: str  # of the hazard
-    threshold: float
+    curve_levels: Curve
     damage: Damage
     index: pd.Index
-    years: float  # covered by each series
+    basis: Years
     supported_years: float  # longer return periods go beyond the record
     totals: Array  # each series' loss over the whole period
+    yearly: Array  # each series' mean loss a year
+    fit_error: Callable[[Array], float]  # of the mean of any figure of the series, between seeds of the fit
     events_per_year: float
     annual: YearlyLosses
     largest: YearlyLosses  # each year's largest event
     observed: History | None
     mean_only: History
+    merging: Merging | None
     notes: tuple[str, ...]
     seconds: float
 
@@ -58,14 +72,28 @@ class Assessment:
     def finished(self) -> bool:
         return len(self.totals) == self.settings.series
 
+    @property
+    def threshold(self) -> float:
+        return self.curve_levels.threshold
+
+    @property
+    def years(self) -> float:
+        """How many years, or seasons of a seasonal record, each series covers."""
+        return self.basis.covered
+
     @cached_property
     def expected_annual(self) -> float:
-        return float(self.totals.mean() / self.years)
+        """The mean of the yearly losses whose quantiles `annual` gives."""
+        return float(self.yearly.mean())
 
     @cached_property
     def expected_annual_se(self) -> float:
-        """The Monte Carlo error alone."""
-        return float(self.totals.std(ddof=1) / math.sqrt(len(self.totals)) / self.years)
+        """How far `expected_annual` scatters between seeds, of both the fit and the simulation."""
+        return self.seed_error(self.yearly)
+
+    def seed_error(self, figures: Array) -> float:
+        """The same, for the mean of any figure that each series has."""
+        return math.hypot(figures.std(ddof=1) / math.sqrt(len(figures)), self.fit_error(figures))
 
     @property
     def chance_of_no_loss(self) -> float:
@@ -74,11 +102,11 @@ class Assessment:
 
     @property
     def observed_annual(self) -> float | None:
-        return self.observed.total / self.years if self.observed else None
+        return self.observed.yearly if self.observed else None
 
     @property
     def mean_only_annual(self) -> float:
-        return self.mean_only.total / self.years
+        return self.mean_only.yearly
 
     @cached_property
     def observed_rank(self) -> float | None:
@@ -92,6 +120,12 @@ class Assessment:
     def total_range(self) -> Array:
         """The 5%, 50% and 95% points of the period's total."""
         return np.quantile(self.totals, [0.05, 0.5, 0.95])
+
+    @cached_property
+    def rank_range(self) -> Array:
+        """The 5% and 95% points, across series, of the worst complete year, the second worst and so on."""
+        ranked = np.sort(self.annual.sample[:10_000, self.basis.complete])[:, ::-1]
+        return np.quantile(ranked, [0.05, 0.95], axis=0) if ranked.size else np.zeros((2, 0))
 
     def event_loss(self, levels: Array) -> Array:
         """The loss curve: what one event that peaks at each level costs."""
@@ -122,6 +156,17 @@ class Assessment:
         table = pd.DataFrame({"level": history.hazard, "loss": history.charges}, self.index.rename("date")).dropna()
         return table if self.observed else table.iloc[:0]
 
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """One of this assessment's tables for export, with columns that say what it is of."""
+        return table.assign(
+            currency=self.settings.currency,
+            hazard=self.hazard,
+            unit=self.unit,
+            threshold=self.threshold,
+            period=f"{row_label(self.index, 0)} to {row_label(self.index, -1)}",
+            scenario=self.scenario.name,
+        )
+
     def summary(self) -> dict[str, Any]:
         """What ``raingate loss --json`` prints."""
         total = dict(zip(("q05", "q50", "q95"), self.total_range.tolist(), strict=True))
@@ -135,7 +180,7 @@ class Assessment:
             "events_per_year": self.events_per_year,
             "annual_quantiles": {f"q{p}": float(self.annual.quantile(p / 100)) for p in (50, 90, 95, 99)},
             "tail_mean": {f"q{p}": self.annual.tail_mean(p / 100) for p in (95, 99)},
-            "period_total": {"mean": self.expected_annual * self.years, **total}
+            "period_total": {"mean": float(self.totals.mean()), **total}
             | {
                 "chance_of_no_loss": float(np.mean(self.totals == 0)),
                 "observed": self.observed and self.observed.total,
@@ -147,8 +192,11 @@ class Assessment:
             "first": row_label(self.index, 0),
             "last": row_label(self.index, -1),
             "years": self.years,
+            "year": self.basis.span,
+            "scenario": self.scenario.name,
             "supported_years": self.supported_years,
             "series": len(self.totals),
+            "merging": self.merging and self.merging._asdict(),
             "notes": list(self.notes),
             "seconds": self.seconds,
             "settings": self.settings.to_dict(),

@@ -51,6 +51,7 @@ class LossSettings(Options):
     start: str | None = option(None, "First day. Default: the end of the warm-up.", flag="--from", metavar="DATE")
     rain_scale: float = option(1.0, "Scenario: multiply rain by this.")
     pet_scale: float = option(1.0, "Scenario: multiply a catchment's PET by this.")
+    temp_shift: float = option(0.0, "Scenario: add this many °C to a catchment's temperature.", metavar="DEGREES")
     match_observed: bool = option(True, "Leave out windows that lack an observation, unless all do.")
     persistence: bool = option(True, "Let errors persist from day to day, as they did in the fitting period.")
     series: int = option(100_000, "How many series to simulate.")
@@ -66,8 +67,6 @@ class LossSettings(Options):
             raise InputError(f"Simulate from 2 to {MAX_SERIES:,} series, not {self.series:,}.")
         if self.seed < 0:
             raise InputError("The seed must be zero or more.")
-        if not (0 <= self.rain_scale <= 10 and 0 <= self.pet_scale <= 10):
-            raise InputError("Rain and PET can be scaled by a factor from 0 to 10: 0.9 is 10% less.")
         if self.catchment_area is not None and not 0 < self.catchment_area < 1e7:
             raise InputError("The catchment's area must be above zero, and below 10 million km².")
         if len(self.currency) > 20:
@@ -79,6 +78,11 @@ class LossSettings(Options):
             self.threshold_parts()
         if self.damage:
             self._check_damage()
+
+    @property
+    def sign(self) -> int:
+        """Times a level, it rises with the harm."""
+        return -1 if self.below else 1
 
     def threshold_parts(self) -> tuple[float, str]:
         """The threshold's number, and its unit: "%" for a percentile, or empty."""

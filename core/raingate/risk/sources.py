@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.generator import Consumer, SeriesGenerator
 from raingate.prediction.prediction import Prediction
-from raingate.risk.settings import LossSettings
+from raingate.prediction.scenario import Scenario
 from raingate.runs.periods import WARM_UP
+from raingate.runs.run import Run
 
-if TYPE_CHECKING:
-    from raingate.runs.run import Run
+_FORECASTS = "This model sees earlier observations, so each series is a run of forecasts that follow the record."
 
 
 @dataclass(eq=False, kw_only=True)
@@ -24,8 +22,9 @@ class Source:
 
     prediction: Prediction  # of the rows simulated
     fitted: Prediction  # on the run's own record
+    scenario: Scenario
     scale: float = 1.0  # on every simulated value
-    hypothetical: bool = False  # the observations belong to other weather, and only say which windows count
+    rows: Array | None = None  # those that count, where another source must count the same ones
     notes: tuple[str, ...] = ()
     effort: int = 1  # the relative cost of a series
 
@@ -44,6 +43,20 @@ class Source:
         rough.generator = self.generator.sketch(members)
         return rough
 
+    def counted_rows(self, match_observed: bool) -> Array:
+        """Those that are predicted and past the warm-up and, if asked and if any is, observed."""
+        if self.rows is not None:
+            return self.rows
+        predicted = ~np.isnan(self.prediction.mean()) & (self.prediction.period != WARM_UP)
+        observed = predicted & ~np.isnan(self.prediction.observed)
+        return observed if match_observed and observed.any() else predicted
+
+    def counting(self, rows: Array) -> "Source":
+        """The same series, of which only these rows count."""
+        other = replace(self, rows=rows)
+        other.generator = self.generator
+        return other
+
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool) -> None:
         self.generator.run(series, seed, consume, persistent)
 
@@ -51,50 +64,45 @@ class Source:
         """The number of the parameter draw behind each series."""
         return self.generator.members_of(series, seed)
 
+    def fit_error(self, figures: Array, seed: int) -> float:
+        """How far the mean of a figure, given for each of the first series, would move with another fit's seed."""
+        return member_error(self.generator.prediction, self.draws_of(np.arange(len(figures)), seed), figures)
 
-def source_key(settings: LossSettings) -> tuple[Any, ...]:
-    """The settings that `open_source` depends on."""
-    return settings.start, settings.rain_scale, settings.pet_scale
+
+def member_means(members: Array, figures: Array, count: int) -> Array:
+    """The mean figure under each of ``count`` members. One with no series yet takes the mean of all."""
+    series = np.bincount(members, minlength=count)
+    return np.where(series > 0, np.bincount(members, figures, count) / np.maximum(series, 1), figures.mean())
+
+
+def member_error(prediction: Prediction, members: Array, figures: Array) -> float:
+    weights = prediction.distribution.weights
+    return prediction.seed_error(member_means(members, figures, len(weights)), weights)
 
 
 def is_rain(prediction: Prediction) -> bool:
     return prediction.distribution.mass_at_zero and prediction.unit in ("mm", "mm/day", "")
 
 
-def open_source(
-    model: "Run | Prediction",
-    settings: LossSettings,
-    record: Record | None = None,
-    rain: "Run | None" = None,
-    **scenario: Any,
-) -> Source:
-    """``scenario`` goes to the station's `Run.predict`. With ``rain``, the record holds that station's predictors."""
-    if rain is not None:
-        from raingate.risk.chain import chain
-
-        return chain(model, rain, rain.predict(record, **scenario) if record or scenario else rain.prediction, settings)
-    fitted = prediction = model if isinstance(model, Prediction) else model.prediction
-    if record is not None or scenario:
-        if isinstance(model, Prediction):
+def direct_source(model: Run | Prediction, scenario: Scenario, start: str | None) -> Source:
+    """A run's own series. A catchment is run on the scenario's weather. A station's generated rain is scaled."""
+    fitted = model if isinstance(model, Prediction) else model.prediction
+    if isinstance(model, Run) and fitted.is_flow:
+        prediction, scale = model.predict(scenario), 1.0
+        if scenario.adjustments:  # the observations still say which windows count
+            prediction = replace(prediction, observed=model.predict(scenario.files).observed)
+    else:
+        if scenario.pet_scale != 1 or scenario.temp_shift:
+            raise InputError("Only a catchment has PET to scale, or a temperature to shift.")
+        if scenario.rain_scale != 1 and not is_rain(fitted):
+            raise InputError(f"This run predicts {fitted.name}, so there is no rain to scale. Give new predictors.")
+        if isinstance(model, Prediction) and scenario.files:
             raise InputError("New forcing needs a run, and not a prediction.")
-        prediction = model.predict(record, **scenario)
-    scale, hypothetical = settings.rain_scale, (settings.rain_scale, settings.pet_scale) != (1, 1)
-    if hypothetical and not isinstance(model, Prediction) and model.settings.kind == "catchment":
-        changed = model.predict(record, rain_scale=settings.rain_scale, pet_scale=settings.pet_scale)
-        prediction, scale = replace(changed, observed=prediction.observed), 1.0
-    elif settings.pet_scale != 1:
-        raise InputError("Only a catchment has PET to scale.")
-    elif hypothetical and not is_rain(prediction):
-        raise InputError(f"This run predicts {prediction.name}, so there is no rain to scale. Give new predictors.")
-    prediction = prediction if settings.start is None else prediction.since(settings.start)
+        prediction = model.predict(scenario.files) if isinstance(model, Run) else fitted
+        scale = scenario.rain_scale
+    prediction = prediction if start is None else prediction.since(start)
     if not len(rows := np.flatnonzero(prediction.period != WARM_UP)):
         raise InputError("Every day of this record is needed to warm the model up.")
-    forecasts = not isinstance(model, Prediction) and getattr(model.settings, "target_lags", False)
-    notes = ("This model sees earlier observations, so each series is a run of forecasts that follow the record.",)
-    return Source(
-        prediction=prediction.take(rows),
-        fitted=fitted,
-        scale=scale,
-        hypothetical=hypothetical,
-        notes=notes if forecasts else (),
-    )
+    forecasts = isinstance(model, Run) and getattr(model.settings, "target_lags", False)
+    notes = (_FORECASTS,) if forecasts else ()
+    return Source(prediction=prediction.take(rows), fitted=fitted, scenario=scenario, scale=scale, notes=notes)

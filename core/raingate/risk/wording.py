@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
+from raingate.prediction.scenario import NO_BASELINE
 from raingate.risk.results import RETURN_PERIODS, Assessment
 from raingate.runs.periods import row_label
 
@@ -44,6 +46,8 @@ def event_sentence(assessment: Assessment) -> str:
     rate, settings = assessment.events_per_year, assessment.settings
     often = (
         f"about {rounded(rate, 2)} times a year"
+        if rate >= 1.05
+        else "about once a year"
         if rate >= 0.95
         else f"about once in {rounded(1 / rate, 2)} years"
         if rate
@@ -55,21 +59,42 @@ def event_sentence(assessment: Assessment) -> str:
     return f"The {assessment.hazard} {crossing} {often}{', counting every day' if settings.every_day else ''}."
 
 
+def length(assessment: Assessment) -> str:
+    """Of the period, as in "2.7 years" or "1 season"."""
+    count = rounded(assessment.years, 2)
+    return f"{count} {'season' if assessment.basis.seasonal else 'year'}{'s' * (count != '1')}"
+
+
+def merging_sentence(assessment: Assessment) -> str:
+    assert assessment.merging
+    severer = "lower" if assessment.settings.below else "higher"
+    event_level = level(assessment, assessment.curve_levels.event_level)
+    return (
+        f"This figure may be too low. The {assessment.hazard} is past {event_level} "
+        f"for {assessment.merging.share_past:.0%} of the time, so separate peaks merge into long events that are each "
+        f"charged once, and losses that began at {level(assessment, assessment.merging.level)} would come to more. "
+        f"Start the losses at a {severer} level, or charge every day."
+    )
+
+
 def headlines(assessment: Assessment) -> list[str]:
     """What happens, what it costs, how bad a year can be, and how the model compares with the record."""
     a, currency = assessment, assessment.settings.currency
     sentences = [event_sentence(a)]
     if not a.expected_annual:
         return [*sentences, "No loss is expected."]
-    sentences.append(f"Expect to lose {money(a.expected_annual, currency)} a year on average.")
+    each = f"each season ({a.basis.span})" if a.basis.seasonal else "a year"
+    sentences.append(f"Expect to lose {money(a.expected_annual, currency)} {each} on average.")
     if len(table := a.curve[a.curve["return_period"].isin(RETURN_PERIODS)]):
         sentences[-1] += f" The chance of a year with no loss is {chance(a.chance_of_no_loss)}."
         supported = table[~table["beyond_record"] & (table["annual"] > 0)]
         if len(supported):
             row = supported.iloc[-1]
             sentences.append(f"One year in {row.return_period:.0f} loses {money(row.annual, currency)} or more.")
+    if a.merging:
+        sentences.append(merging_sentence(a))
     low, _, high = (money(amount, currency) for amount in a.total_range)
-    sentences.append(f"Over {rounded(a.years, 2)} years, the total is between {low} and {high}, nine times in ten.")
+    sentences.append(f"Over {length(a)}, the total is between {low} and {high}, nine times in ten.")
     if a.observed is not None and a.observed_rank is not None:
         inside = a.total_range[0] <= a.observed.total <= a.total_range[2]
         side = (
@@ -116,16 +141,26 @@ def return_period_table(assessment: Assessment) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["How often", "Loss in the year", "Parameter range (90%)", "Largest event"])
 
 
-def option_sentence(name: str, row: Mapping[str, float], currency: str) -> str:
+def option_sentence(name: str, row: Mapping[str, Any], currency: str) -> str:
     """For a row of `options.difference`."""
-    sign = 1 if row["benefit"] >= 0 else -1
-    low, high = sorted((sign * row["benefit_q05"] + 0.0, sign * row["benefit_q95"] + 0.0))
-    before = row["expected_annual"] + row["benefit"]
-    share = f" That is {abs(row['benefit']) / before:.0%} of the baseline's loss." if before else ""
-    sentence = (
-        f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year "
-        f"({money(low, currency)} to {money(high, currency)} over a period like this one, nine times in ten).{share}"
+    loss = money(row["expected_annual"], currency)
+    if math.isnan(row["benefit"]):
+        return f"With {name}, expect to lose {loss} a year. {NO_BASELINE}"
+    before = row["baseline_annual"]
+    against = (
+        f" The loss is {loss}, against {money(before, currency)} under {row['against']}." if row["against"] else ""
     )
+    if row["benefit_q05"] == row["benefit"] == row["benefit_q95"] == 0:
+        sentence = f"{name} makes no difference to the loss.{against}"
+    else:
+        sign = 1 if row["benefit"] >= 0 else -1
+        low, high = sorted((sign * row["benefit_q05"] + 0.0, sign * row["benefit_q95"] + 0.0))
+        share = f" That is {abs(row['benefit']) / before:.0%} of the baseline's loss." if before else ""
+        sentence = (
+            f"{name} {'avoids' if sign > 0 else 'adds'} {money(abs(row['benefit']), currency)} of loss a year "
+            f"({money(low, currency)} to {money(high, currency)} over a period like this one, nine times in ten)."
+            f"{against}{share}"
+        )
     if row["cost"]:
         sentence += (
             f" On average it is {'worth' if row['net_benefit'] > 0 else 'not worth'} its cost of "

@@ -10,7 +10,9 @@ import xarray as xr
 
 from raingate.data.record import Record
 from raingate.numerics.arrays import Array
+from raingate.outputs import RUN, check_output
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.scenario import Scenario
 from raingate.runs.file import encode
 from raingate.runs.periods import FITTING, HELD_OUT
 from raingate.runs.settings import Settings
@@ -41,8 +43,12 @@ class Run(ABC):
         return []
 
     @abstractmethod
-    def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
-        """The predictive distribution on every row of the run's own record, or of a new one."""
+    def predict_under(self, scenario: Scenario) -> Prediction:
+        """`predict`, for a scenario that is not empty."""
+
+    @abstractmethod
+    def predict_own(self) -> Prediction:
+        """`predict`, on the run's own record."""
 
     @abstractmethod
     def figures(self) -> dict[str, Any]:
@@ -58,8 +64,18 @@ class Run(ABC):
 
     @cached_property
     def prediction(self) -> Prediction:
-        """`predict()`, kept."""
-        return self.predict()
+        """On the run's own record."""
+        return self.predict_own()
+
+    def predict(self, record: Record | Scenario | None = None, **changes: Any) -> Prediction:
+        """The predictive distribution on every row of the run's own record, or of other weather.
+
+        Args:
+            record: New forcing or predictors, or a whole `Scenario`.
+            changes: Further fields of the scenario, such as ``rain_scale=0.9``.
+        """
+        scenario = Scenario.of(record, changes)
+        return self.predict_under(scenario) if scenario else self.prediction
 
     @cached_property
     def test_scores(self) -> dict[str, float] | None:
@@ -78,8 +94,8 @@ class Run(ABC):
         known = {name: value for name in ("area", "latitude") if (value := getattr(self.record, name)) is not None}
         return self.settings.reading | known
 
-    def notes_on(self, record: Record, **scenario: Any) -> list[str]:
-        """What to tell someone who predicts from this record."""
+    def notes_on(self, scenario: Scenario) -> list[str]:
+        """What to tell someone who predicts under this scenario."""
         return []
 
     def stacking_density(self) -> Array:
@@ -96,4 +112,5 @@ class Run(ABC):
         return encode("run", self.record, self.settings, self.seconds, self.to_groups())
 
     def save(self, path: str | Path) -> None:
+        check_output(path, RUN)
         write_atomically(Path(path), self.to_bytes())

@@ -13,6 +13,7 @@ from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.scenario import Scenario
 from raingate.runs.periods import FITTING, HELD_OUT, split
 from raingate.runs.run import Run
 from raingate.station.agreement import RestartError
@@ -118,21 +119,28 @@ class StationRun(Run):
     def fitted_table(self) -> Array:
         return self.table[self.fitted_rows]
 
-    def predict(self, record: Record | None = None, **scenario: Any) -> Prediction:
-        """The one scenario option is ``historical``: the past run of the model that made ``record``, as a Record."""
-        target, own = self.settings.target, record is None
-        table = self._table(record, **scenario)
-        record = record or self.record
+    def predict_own(self) -> Prediction:
+        return self._predict(self.record, self.table, self.periods).with_persistence()
+
+    def predict_under(self, scenario: Scenario) -> Prediction:
+        if scenario.adjustments or scenario.record is None:
+            raise InputError("Only a catchment's weather can be scaled or shifted. For a station, give new predictors.")
+        table = self._table(scenario.record, scenario.historical)
+        prediction = self._predict(scenario.record, table, np.full(len(table), NEW, object))
+        return replace(prediction, persistence=self.prediction.persistence)
+
+    def _predict(self, record: Record, table: Array, period: Array) -> Prediction:
+        target = self.settings.target
         try:
             observed = observations(record, find_column(record, target))
         except InputError:
             observed = np.full(len(table), np.nan)
         fitted = observations(self.record, target)[self.fitted_rows]
         observed[faintly_negative(observed, fitted, self.model.used[0].form)] = 0.0
-        prediction = Prediction(
+        return Prediction(
             index=record.frame.index,
             observed=observed,
-            period=self.periods if own else np.full(len(table), NEW, object),
+            period=period,
             name=target,
             unit=self.record.columns[target].unit,
             members=self.model.members(table),
@@ -141,23 +149,18 @@ class StationRun(Run):
             split_ties=True,
             seed_error=RestartError.of(self.model.used, self.settings),
         )
-        return prediction.with_persistence() if own else replace(prediction, persistence=self.prediction.persistence)
 
     def novelty(self, record: Record, historical: Record | None = None) -> Novelty:
         """How far a new record's predictors lie outside the fitted range."""
         return Novelty.of(self._table(record, historical), record.frame.index, self.fitted_table, self.model.features)
 
-    def notes_on(self, record: Record, **scenario: Any) -> list[str]:
-        missing = missing_note(self.model.features, self._table(record, **scenario))
-        return [*missing, str(self.novelty(record, **scenario))]
+    def notes_on(self, scenario: Scenario) -> list[str]:
+        if scenario.record is None:
+            return []
+        missing = missing_note(self.model.features, self._table(scenario.record, scenario.historical))
+        return [*missing, str(self.novelty(scenario.record, scenario.historical))]
 
-    def _table(self, record: Record | None, historical: Record | None = None, **others: Any) -> Array:
-        if others:
-            raise InputError(f"The option {next(iter(others))!r} does not apply to a station run.")
-        if record is None:
-            if historical is not None:
-                raise InputError("A historical run standardises a new file of predictors: give that file too.")
-            return self.table
+    def _table(self, record: Record, historical: Record | None) -> Array:
         fitted = replace(self.record, frame=self.record.frame[self.periods == FITTING])
         table = evaluate(
             self.model.features, align(record, fitted, self.model.features, self.settings.target, historical)

@@ -27,12 +27,14 @@ def command(
     """Rank runs by cross-validation, beside their held-out scores and any valid evidence."""
     from raingate.data.export import write_table
     from raingate.outputs import PREDICTION, check_outputs
+    from raingate.prediction.exports import labelled
 
     check_outputs([(stacked, PREDICTION), (averaged, PREDICTION)], inputs=runs)
     comparison = raingate.compare({str(path): raingate.load(path) for path in runs})
-    for path, prediction in ((averaged, comparison.averaged), (stacked, comparison.stacked)):
+    for path, combine in ((averaged, comparison.averaged), (stacked, comparison.stacked)):
         if path:
-            write_table(prediction().to_frame(), path)
+            prediction = combine()
+            write_table(labelled(prediction.to_frame(), prediction), path)
     show(comparison, as_json)
 
 

@@ -12,7 +12,7 @@ from raingate.risk.settings import LossSettings
 from raingate_dashboard.cli.fit import read_options
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table, print_trust, progress_bar, trust_json
-from raingate_dashboard.cli.predict import Historical, NewFiles, RunFile, new_inputs
+from raingate_dashboard.cli.predict import Historical, NewFiles, RunFile, read_scenario
 
 if TYPE_CHECKING:
     from raingate.risk.results import Assessment
@@ -56,13 +56,13 @@ def command(
     alternatives = read_alternatives(option, rain_run or run, reading)
     options = loss_options(options, damage_table, alternatives, None if rain else reading.get("area"))
     currency = loss_settings(options).currency
-    record, scenario = new_inputs(rain_run or run, files, historical, unspent(reading, files, alternatives))
+    scenario = read_scenario(rain_run or run, files, historical, unspent(reading, files, alternatives))
     with progress_bar("Simulating") as update:
         baseline, table = compare_options(
-            run, alternatives, record, rain=rain_run, scenario=scenario, progress=update, **options
+            run, alternatives, rain=rain_run, scenario=scenario, progress=update, **options
         )
     if out:
-        write_table(baseline.curve, out)
+        write_table(baseline.labelled(baseline.curve), out)
     compared = table.iloc[1:].to_dict("index")
     verdicts = {"trust": trust(run).given(baseline)} | ({"rain_trust": trust(rain_run)} if rain_run else {})
     if as_json:
@@ -82,14 +82,13 @@ def loss_options(
 ) -> dict[str, Any]:
     """The options of `loss`, each of which has an effect. ``area`` is that with which new files are read."""
     from raingate.risk.assessment import loss_settings
-    from raingate.risk.relevance import idle_options
+    from raingate.risk.relevance import idle_options, refuse_idle
 
     if damage_table and "damage" in options:
         raise InputError("Give the damage table with --damage-table or with --damage, not both.")
     options = options | ({"damage": damage_table} if damage_table else {})
+    refuse_idle(options, loss_settings(options), alternatives)
     idle = idle_options(loss_settings(options), alternatives)
-    for name in idle.keys() & options.keys():
-        raise InputError(f"The option {name!r} would have no effect: it needs {idle[name]}.")
     return {"catchment_area": area} | options if area and "catchment_area" not in idle else options
 
 
@@ -97,7 +96,7 @@ def unspent(
     reading: dict[str, Any], files: list[str] | None, alternatives: dict[str, dict[str, Any]]
 ) -> dict[str, Any]:
     """The reading options that the baseline must use or refuse. An option's own file may have used them."""
-    spent = not files and any("record" in changes for changes in alternatives.values())
+    spent = not files and any("scenario" in changes for changes in alternatives.values())
     return {} if spent else reading
 
 
@@ -123,7 +122,7 @@ def _alternative(text: str, run: "Run", reading: dict[str, Any]) -> tuple[str, d
         changes["damage"] = Path(str(changes.pop("damage_table")))
     if "file" in changes:
         historical = [str(changes.pop("historical"))] if "historical" in changes else None
-        changes["record"], changes["scenario"] = new_inputs(run, [str(changes.pop("file"))], historical, reading)
+        changes["scenario"] = read_scenario(run, [str(changes.pop("file"))], historical, reading)
     return name.strip(), changes
 
 
@@ -134,7 +133,6 @@ def _describe(assessment: "Assessment") -> None:
     if len(table := wording.return_period_table(assessment)):
         print_table(list(table), table.itertuples(index=False))
     error = wording.money(assessment.expected_annual_se, assessment.settings.currency, 2)
-    print(
-        f"\n{len(assessment.totals):,} series in {assessment.seconds:.1f} s. Monte Carlo error of the average: {error}."
-    )
+    print(f"\n{len(assessment.totals):,} series in {assessment.seconds:.1f} s.")
+    print(f"With other seeds for the fit and the simulation, the average would move by about {error}.")
     print(*wording.cautions(assessment), sep="\n")

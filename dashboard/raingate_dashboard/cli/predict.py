@@ -13,7 +13,7 @@ from raingate_dashboard.cli.fit import read_options, read_record
 from raingate_dashboard.cli.output import AsJson, print_json, print_trust, trust_json
 
 if TYPE_CHECKING:
-    from raingate.data.record import Record
+    from raingate.prediction.scenario import Outlook, Scenario
     from raingate.runs.run import Run
 
 RunFile = Annotated[Path, typer.Argument(metavar="RUN.nc", help="A run saved by raingate fit.")]
@@ -22,7 +22,7 @@ NewFiles = Annotated[
 ]
 Historical = Annotated[
     list[str] | None,
-    typer.Option(metavar="FILE", help="Stations: the past run of the climate model that made FILE, to standardise by."),
+    typer.Option(metavar="FILE", help="The past run of the climate model that made FILE: its baseline."),
 ]
 
 
@@ -37,6 +37,7 @@ def command(
     seed: Annotated[int, typer.Option(help="The same seed gives the same draws.")] = 0,
     rain_scale: Annotated[float, typer.Option(help="Catchments: multiply rain by this.")] = 1.0,
     pet_scale: Annotated[float, typer.Option(help="Catchments: multiply PET by this.")] = 1.0,
+    temp_shift: Annotated[float, typer.Option(help="Catchments: add this many °C to the temperature.")] = 0.0,
     historical: Historical = None,
     form: Annotated[
         str | None, typer.Option("--format", help="Write gaussian, quantiles or mixture columns in place of the usual.")
@@ -57,7 +58,7 @@ def command(
     from raingate.data.export import write_table
     from raingate.data.options import ReadOptions
     from raingate.outputs import PREDICTION, check_output
-    from raingate.prediction.change import mean_change
+    from raingate.prediction.exports import labelled
     from raingate.runs.periods import WARM_UP, row_label
     from raingate.runs.trust import trust
     from raingate.station.export import FORMATS
@@ -77,21 +78,16 @@ def command(
         if not flow_unit:
             raise InputError("With no FILE, --area serves only --flow-unit.")
         del reading["area"]
-    record, scenario = new_inputs(run, files, historical, reading)
-    if (rain_scale, pet_scale) != (1, 1):
-        if run.settings.kind != "catchment":
-            raise InputError("Only a catchment's rain and PET can be scaled. For a station, give new predictors.")
-        scenario |= {"rain_scale": rain_scale, "pet_scale": pet_scale}
-    prediction = run.predict(record, **scenario) if record or scenario else run.prediction
-    change = mean_change(prediction, run.prediction) if record or scenario else None
-    prediction = prediction if start is None else prediction.since(start)
-    prediction = replace(prediction, area=area or (record and record.area) or prediction.area)
+    scenario = read_scenario(run, files, historical, reading)
+    scenario = replace(scenario, rain_scale=rain_scale, pet_scale=pet_scale, temp_shift=temp_shift)
+    outlook = scenario.outlook(run) if start is None else scenario.outlook(run).since(start)
+    prediction = replace(outlook.prediction, area=area) if area else outlook.prediction
     table = choose(FORMATS, form, "format")(prediction) if form else prediction.to_frame(draws, seed, flow_unit)
     if parts:
-        if not isinstance(run, CatchmentRun) or record or scenario:
+        if not isinstance(run, CatchmentRun) or scenario:
             raise InputError("--parts describes a catchment run on its own record, with no scenario.")
         table = table.join(daily_parts(run))
-    write_table(table, out)
+    write_table(labelled(table, prediction, scenario), out)
     if warming := int((prediction.period == WARM_UP).sum()):
         print(f"The first {warming:,} days only fill the model's stores. Do not rely on them.", file=sys.stderr)
     if not files and (blank := int(np.isnan(prediction.mean()).sum())):
@@ -99,28 +95,32 @@ def command(
     first, last = row_label(table.index, 0), row_label(table.index, -1)
     if as_json:
         scores = prediction.scores() if len(prediction.scored()) else None
-        moved = {"mean_change": change._asdict() | {"size": change.size}} if change else {}
+        moved = {"mean_change": _change_json(outlook), "baseline": outlook.baseline_name or None} if scenario else {}
         written = {"out": str(out), "rows": len(table), "first": first, "last": last}
         print_json(written | {"scores": scores, "trust": trust_json(trust(run))} | moved)
     else:
         print(f"Wrote {len(table):,} rows, {first} to {last}, to {out}")
-        if change:
-            print(f"Against the run's own record, the mean changes by {change}.")
+        if scenario:
+            print(outlook)
         print_trust(trust(run))
 
 
-def new_inputs(
+def _change_json(outlook: "Outlook") -> dict[str, Any] | None:
+    return outlook.change and outlook.change._asdict() | {"size": outlook.change.size}
+
+
+def read_scenario(
     run: "Run", files: list[str] | None, historical: list[str] | None, reading: dict[str, Any]
-) -> tuple["Record | None", dict[str, Any]]:
-    """The record and scenario for `Run.predict`. Says on stderr how unfamiliar a station's new predictors are."""
+) -> "Scenario":
+    """Says on stderr what the run makes of the files, such as how unfamiliar a station's new predictors are."""
+    from raingate.prediction.scenario import Scenario
+
     if not files:
         if historical or reading:
             raise InputError("--historical and the options for reading files apply only when a FILE is given.")
-        return None, {}
-    if historical and run.settings.kind != "station":
-        raise InputError("--historical applies only to a station's predictors.")
-    record = read_record(files, run.reading | reading)
-    scenario = {"historical": read_record(historical, run.reading | reading)} if historical else {}
-    for note in run.notes_on(record, **scenario):
+        return Scenario()
+    options = run.reading | reading
+    scenario = Scenario(read_record(files, options), read_record(historical, options) if historical else None)
+    for note in run.notes_on(scenario):
         print(note, file=sys.stderr)
-    return record, scenario
+    return scenario

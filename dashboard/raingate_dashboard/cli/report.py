@@ -12,7 +12,7 @@ from raingate_dashboard.cli.fit import read_options
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.loss import Alternatives, DamageTable, RainRun, loss_options, read_alternatives, unspent
 from raingate_dashboard.cli.output import AsJson, print_json, progress_bar
-from raingate_dashboard.cli.predict import Historical, RunFile, new_inputs
+from raingate_dashboard.cli.predict import Historical, RunFile, read_scenario
 
 _COMPARE_HELP = "Another run on the same data, to set beside this one. May be repeated."
 
@@ -34,21 +34,22 @@ def command(
     historical: Historical = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write one self-contained HTML report. FILE, --rain-scale or --pet-scale adds a scenario."""
+    """Write one self-contained HTML report. FILE, a scale or --temp-shift adds a scenario."""
     from raingate.outputs import REPORT, check_output
+    from raingate.prediction.scenario import UNADJUSTED, Scenario
     from raingate_dashboard.jobs.store import unused_name
     from raingate_dashboard.report import report
     from raingate_dashboard.report.findings import THIS_RUN
 
     inputs = (run_file, rain, damage_table, *(compare or ()), *(files or ()), *(historical or ()))
     check_output(out, REPORT, inputs)
-    scales = {name: options.pop(name) for name in ("rain_scale", "pet_scale") if name in options}
+    adjustments = {name: options.pop(name) for name in UNADJUSTED if name in options}
     if not risk and (options or damage_table or option or rain):
         raise InputError("The options for hazard and loss do not go with --no-risk.")
     run, rain_run = raingate.load(run_file), raingate.load(rain) if rain else None
     alternatives = read_alternatives(option, rain_run or run, reading)
     options = loss_options(options, damage_table, alternatives, None if rain else reading.get("area"))
-    record, scenario = new_inputs(run, files, historical, unspent(reading, files, alternatives))
+    scenario = read_scenario(run, files, historical, unspent(reading, files, alternatives))
     others: dict[str, Any] = {}
     for path in compare or ():
         if path.resolve() != run_file.resolve():  # named without its folder, since a report is passed on
@@ -62,8 +63,7 @@ def command(
             options=alternatives,
             rain=rain_run,
             compare=others,
-            record=record,
-            scenario=scenario | scales,
+            scenario=Scenario.of(scenario, adjustments),
         )
     if as_json:
         print_json({"out": str(out)})

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from markupsafe import Markup
 
 from raingate.catchment.study import study_settings
+from raingate.prediction.exports import labelled
 from raingate.runs.comparison import Comparison, compare
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
@@ -39,7 +40,8 @@ def _work(jobs: dict[str, Job]) -> Found:
 
 def _combined(name: str, predict: Any, lead: str) -> Any:
     def draw(bands: Bands) -> Any:
-        return card("", text.note(lead), BandView(bands), table_downloads(name, bands.prediction.to_frame))
+        saves = table_downloads(name, lambda: labelled(bands.prediction.to_frame(), bands.prediction))
+        return card("", text.note(lead), BandView(bands), saves)
 
     return Deferred(lambda: Bands.opening(predict()), draw, "Combining the predictions…")
 

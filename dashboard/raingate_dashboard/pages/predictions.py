@@ -7,6 +7,7 @@ import pandas as pd
 import panel_material_ui as pmui
 
 from raingate.data.units import FLOW_UNITS
+from raingate.prediction.exports import labelled
 from raingate.runs.periods import FITTING, HELD_OUT
 from raingate.runs.run import Run
 from raingate_dashboard.pages import section
@@ -63,7 +64,8 @@ def _downloads(run: Run, name: str) -> Any:
     unit.visible = bool(usual_discharge(run))
 
     def table() -> pd.DataFrame:
-        return run.prediction.to_frame(min(draws.value or 0, MOST_DRAWS), flow_unit=unit.value or None)
+        frame = run.prediction.to_frame(min(draws.value or 0, MOST_DRAWS), flow_unit=unit.value or None)
+        return labelled(frame, run.prediction)
 
     predictions = card(
         "Predictions",

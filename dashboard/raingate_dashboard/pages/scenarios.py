@@ -1,4 +1,4 @@
-"""A run under other weather: scaled rain and PET, a longer record, or a climate model's predictors."""
+"""A run under other weather: changed rain, PET or temperature, a longer record, or a climate model's predictors."""
 
 from functools import partial
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
+from raingate.prediction.exports import labelled
+from raingate.prediction.scenario import Scenario
 from raingate.runs.run import Run
 from raingate.station.run import StationRun
 from raingate.station.scenario import Novelty
@@ -13,23 +15,29 @@ from raingate_dashboard.pages.weather import WeatherFiles
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import opening_range
 from raingate_dashboard.plots.series import Series, time_figure
-from raingate_dashboard.scenario import Scenario
-from raingate_dashboard.summaries.outlook import Outlook, outlook_figures
-from raingate_dashboard.ui import text
+from raingate_dashboard.summaries.outlook import OutlookSummary, outlook_figures
+from raingate_dashboard.ui import adjustments, text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.band_view import log_switch
 from raingate_dashboard.ui.layout import button, card, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
 from raingate_dashboard.workspace import Workspace
 
-Found = tuple[Scenario, Outlook, Novelty | None]
+_PER_CENT = {"start": -50, "end": 50, "step": 1, "format": "0"}
+_SLIDERS = {
+    "rain_scale": _PER_CENT | {"value": -10},
+    "pet_scale": _PER_CENT | {"value": 0},
+    "temp_shift": {"start": -3, "end": 6, "step": 0.5, "value": 0, "format": "0.0"},
+}
+
+Found = tuple[Scenario, OutlookSummary, Novelty | None]
 
 
 def _work(run: Run, scenario: Scenario) -> Found:
     novelty = None
     if isinstance(run, StationRun) and scenario.record:
         novelty = run.novelty(scenario.record, scenario.historical)
-    return scenario, Outlook.of(run, scenario.record, scenario.keywords), novelty
+    return scenario, OutlookSummary.of(run, scenario), novelty
 
 
 def _unfamiliar(novelty: Novelty) -> Any:
@@ -45,17 +53,18 @@ class Scenarios(pn.viewable.Viewer):
         super().__init__()
         self._workspace, self._run = workspace, run
         self._files = WeatherFiles(run, self._use_files)
-        slider = {"start": -50, "end": 50, "step": 1, "width": 260}
-        starts = {"rain": -10, "PET": 0} if run.prediction.is_flow else {}
-        self._changes = [pmui.IntSlider(label=f"Change in {what} (%)", value=v, **slider) for what, v in starts.items()]
-        for control in self._changes:
+        self._changes = {
+            name: pmui.FloatSlider(label=adjustments.LABELS[name], width=220, **_SLIDERS[name])
+            for name in adjustments.offered(run)
+        }
+        for control in self._changes.values():
             control.param.watch(self._refresh, "value_throttled")
         self._result: Deferred[Found] = Deferred(None, self._draw, "Running the model…")
         self._shown = stack(self._result)
         self._refresh()
 
     def _use_files(self) -> None:
-        for control in self._changes:
+        for control in self._changes.values():
             control.value = 0
         self._refresh()
 
@@ -63,7 +72,7 @@ class Scenarios(pn.viewable.Viewer):
         files, self._workspace.scenario = self._files.scenario, None
         self._shown.visible = files is not None and bool(files or self._changes)
         if files is not None and self._shown.visible:
-            scenario = Scenario(files.record, files.historical, *(control.value for control in self._changes))
+            scenario = adjustments.adjusted(files, {name: control.value for name, control in self._changes.items()})
             self._workspace.scenario = self._run, scenario
             self._result.run(partial(_work, self._run, scenario))
 
@@ -89,13 +98,17 @@ class Scenarios(pn.viewable.Viewer):
             figures.append(strip)
             key["How far a predictor lies outside its fitted range"] = palette.TRUTH
         distances = {"outside_range": novelty.distance.to_numpy()} if novelty else {}
-        actions = [table_downloads("scenario", lambda: prediction.to_frame().assign(**distances))]
+        actions = [
+            table_downloads(
+                "scenario", lambda: labelled(prediction.to_frame().assign(**distances), prediction, scenario)
+            )
+        ]
         if scenario and prediction.index.dtype.kind == "M":
             actions.append(button("See the change in loss", partial(self._price, scenario), icon="flood", size="small"))
             actions.append(button("Put it in a report", partial(self._workspace.go, "share"), variant="text"))
         top = row(text.key(key), log_switch(drawn, on=prediction.is_flow))
         plots = card("", top, stack(*figures, gap=0), row(*actions))
-        return stack(text.tiles(tiles), plots, _unfamiliar(novelty) if novelty else "")
+        return stack(text.tiles(tiles), text.note(outlook.basis), plots, _unfamiliar(novelty) if novelty else "")
 
     def __panel__(self) -> Any:
         if isinstance(self._run, StationRun):
@@ -103,8 +116,10 @@ class Scenarios(pn.viewable.Viewer):
             lead = "Predict from another file, such as a climate model's. Calendars of 365 and 360 days are understood."
             controls = card("New predictors", f"The file needs: {needed or 'dates alone'}.", self._files, lead=lead)
         else:
-            lead = "Scale every day's rain and evaporation (PET), or use a file of other weather. Rain alone will do."
-            controls = card("What if the weather were different?", row(*self._changes, gap=28), self._files, lead=lead)
+            lead = "Change every day's weather, or use a file of other weather. Rain alone will do."
+            controls = card(
+                "What if the weather were different?", row(*self._changes.values(), gap=28), self._files, lead=lead
+            )
         return stack(controls, self._shown)
 
 

@@ -10,6 +10,7 @@ import panel_material_ui as pmui
 from markupsafe import Markup
 
 from raingate.errors import InputError
+from raingate.prediction.scenario import Scenario
 from raingate.risk.settings import LossSettings
 from raingate.runs.trust import trust
 from raingate_dashboard.access import is_loopback
@@ -19,11 +20,10 @@ from raingate_dashboard.pages.compare import MOST_RUNS
 from raingate_dashboard.pages.risk.assessor import Assessor
 from raingate_dashboard.report import report
 from raingate_dashboard.report.findings import THIS_RUN
-from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.summaries import plain
-from raingate_dashboard.ui import link, text
+from raingate_dashboard.ui import adjustments, link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import FIELD, Text, button, card, grid, row, stack
+from raingate_dashboard.ui.layout import FIELD, NUMBER, Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import download
 from raingate_dashboard.workspace import Workspace
 
@@ -66,16 +66,15 @@ class SharePage(pn.viewable.Viewer):
         seen = [name for name, other in self._others.items() if other in workspace.compared]
         self._compared.param.update(value=seen, visible=bool(self._others))
         tried = workspace.scenario[1] if workspace.scenario and workspace.scenario[0] is self._run else Scenario()
-        self._weather = Scenario(tried.record, tried.historical)
+        self._weather = tried.files
         self._with_weather = pmui.Switch(
             label="Include the scenario from your files", value=True, size="small", margin=0
         )
         self._with_weather.visible = bool(self._weather)
-        changes = {"rain": tried.rain_change, "PET": tried.pet_change} if self._run.prediction.is_flow else {}
-        self._changes = [
-            pmui.IntInput(label=f"Scenario: {what} change (%)", value=int(now), start=-100, end=900, step=5, **FIELD)
-            for what, now in changes.items()
-        ]
+        self._changes = {
+            name: pmui.FloatInput(label=adjustments.LABELS[name], value=adjustments.change_in(tried, name), **NUMBER)
+            for name in adjustments.offered(self._run)
+        }
         self._with_risk = pmui.Switch(label="Include the losses", value=True, size="small", margin=0)
 
     def _show_link(self) -> None:
@@ -107,13 +106,12 @@ class SharePage(pn.viewable.Viewer):
     def _report(self) -> bytes:
         losses = (self._risk.report_arguments() if self._risk else {}) if self._with_risk.value else {"risk": False}
         weather = self._weather if self._with_weather.value else Scenario()
-        scenario = Scenario(weather.record, weather.historical, *(field.value or 0 for field in self._changes))
+        scenario = adjustments.adjusted(weather, {name: field.value or 0 for name, field in self._changes.items()})
         return report(
             self._run,
             title=self._title.value,
             compare={name: self._others[name].load_run() for name in self._compared.value[:MOST_RUNS]},
-            record=scenario.record,
-            scenario=scenario.keywords,
+            scenario=scenario,
             **losses,
         ).encode()
 
@@ -135,7 +133,8 @@ class SharePage(pn.viewable.Viewer):
             "A report",
             self._title,
             self._compared,
-            grid(*self._changes, least=150, gap=10),
+            text.note("A scenario to include:") if self._changes else "",
+            grid(*self._changes.values(), least=150, gap=10),
             self._with_weather,
             self._with_risk,
             row(save, download("Run file", self._job.about.name, ".nc", self._run.to_bytes, size="medium")),

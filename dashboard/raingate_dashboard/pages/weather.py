@@ -11,9 +11,9 @@ from raingate.data.limits import MAX_BYTES
 from raingate.data.options import ReadOptions
 from raingate.data.questions import Question
 from raingate.data.reading import read
+from raingate.prediction.scenario import Scenario
 from raingate.runs.run import Run
 from raingate_dashboard.pages.data.controls import question_view
-from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.layout import button, row, stack
@@ -32,10 +32,10 @@ def _read(run: Run, new: Files, past: Files, answers: ReadOptions) -> tuple[Scen
         )
         assert record is not None
         scenario = Scenario(record, historical)
-        run.predict(record, **scenario.keywords)  # which may have questions of its own
+        run.predict(scenario)  # which may have questions of its own
     except Question as question:
         return question
-    return scenario, [*record.notes, *run.notes_on(record, **scenario.keywords)]
+    return scenario, [*record.notes, *run.notes_on(scenario)]
 
 
 class WeatherFiles(pn.viewable.Viewer):
@@ -57,7 +57,6 @@ class WeatherFiles(pn.viewable.Viewer):
         self.run, station = run, run.settings.kind == "station"
         self._uploads["new"].relabel("Upload predictors" if station else "Upload new weather")
         self._uploads["past"].relabel("Upload a historical run")
-        self._uploads["past"].visible = station
         if any(self._files.values()):
             self.clear()
 
@@ -85,9 +84,9 @@ class WeatherFiles(pn.viewable.Viewer):
         self._changed()
         if not new:
             return text.note("Now upload the predictors.") if past else ""
-        standardised = f"Standardised against {past}." if past else ""
-        if not past and self._uploads["past"].visible:
-            standardised = "If it is a climate model's, add its historical run, or its bias will count as change."
+        standardised = f"Its baseline is {past}." if past else ""
+        if not past:
+            standardised = "If it is a climate model's, add its historical run to compare it with."
         return text.note(" ".join([f"Read {new}.", standardised, *notes]))
 
     def __panel__(self) -> Any:

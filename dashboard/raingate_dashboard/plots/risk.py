@@ -21,6 +21,7 @@ from bokeh.models import (
 
 from raingate.numerics.arrays import Array
 from raingate.risk.results import RETURN_PERIODS, Assessment
+from raingate.risk.wording import length
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.plots.series import Series, positions, time_figure
@@ -180,13 +181,14 @@ class LossHistogram:
         return {"Simulated": f"{palette.BAND}99", "Expected ▼": EXPECTED, **observed, "Mean-only model ■": MEAN_ONLY}
 
     def update(self, assessment: Assessment, yearly: bool = False) -> None:
-        a, yearly = assessment, yearly and bool(len(assessment.annual.values))
-        rates = {
-            (EXPECTED, "inverted_triangle", 1.12): a.expected_annual,
-            (MEAN_ONLY, "square", 0.96): a.mean_only_annual,
+        a = assessment
+        amounts = {
+            (EXPECTED, "inverted_triangle", 1.12): a.expected_annual if yearly else a.totals.mean(),
+            (MEAN_ONLY, "square", 0.96): a.mean_only.yearly if yearly else a.mean_only.total,
         }
-        rates |= {} if a.observed_annual is None else {(palette.TRUTH, "circle", 1.04): a.observed_annual}
-        marks = np.array(list(rates.values())) * (1 if yearly else a.years)
+        if a.observed:
+            amounts[palette.TRUTH, "circle", 1.04] = a.observed.yearly if yearly else a.observed.total
+        marks = np.array(list(amounts.values()))
         values, weights = (a.annual.values, a.annual.counts) if yearly else (a.totals, None)
         low, high = (
             a.annual.quantile(np.array([0.001, 0.995])) if yearly else np.quantile(values[:20_000], [0.001, 0.998])
@@ -195,7 +197,7 @@ class LossHistogram:
         shares = (
             100 * np.histogram(values, edges, weights=weights)[0] / (a.annual.counts.sum() if yearly else len(values))
         )
-        colours, markers, heights = zip(*rates, strict=True)
+        colours, markers, heights = zip(*amounts, strict=True)
         self._bars.data = {"left": edges[:-1], "right": edges[1:], "share": shares}
         self._marks.data = {
             "x": marks,
@@ -203,9 +205,7 @@ class LossHistogram:
             "colour": list(colours),
             "marker": list(markers),
         }
-        _label(
-            self.figure.xaxis, _money_label("Loss in one year" if yearly else f"Total loss over {a.years:.3g} years", a)
-        )
+        _label(self.figure.xaxis, _money_label("Loss in one year" if yearly else f"Total loss over {length(a)}", a))
         _label(self.figure.yaxis, f"Share of simulated {'years' if yearly else 'series'} (%)")
 
 
@@ -249,7 +249,7 @@ class ExceedanceCurve:
         curve = assessment.curve[assessment.curve["return_period"] <= 250]
         self._curve.data = {name: values.to_numpy(np.float64) for name, values in curve.items()}
         years = np.sort(assessment.observed.annual)[::-1] if assessment.observed else np.zeros(0)
-        low, high = assessment.annual.rank_range[:, : len(years)]
+        low, high = assessment.rank_range[:, : len(years)]
         self._years.data = {
             "period": (len(years) + 1) / np.arange(1, len(years) + 1),
             "loss": years,

@@ -7,6 +7,8 @@ from typing import Any
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.outputs import REPORT, check_output
+from raingate.prediction.scenario import Scenario
+from raingate.risk.options import as_changes
 from raingate.runs.comparison import compare as compare_runs
 from raingate.runs.run import Run
 from raingate.runs.trust import trust
@@ -22,11 +24,11 @@ def report(
     *,
     title: str = "",
     risk: Mapping[str, Any] | bool = True,
-    options: Mapping[str, Mapping[str, Any]] | None = None,
+    options: Mapping[str, Mapping[str, Any] | Scenario] | None = None,
     rain: Run | None = None,
     compare: Mapping[str, Run] | None = None,
     record: Record | None = None,
-    scenario: Mapping[str, Any] | None = None,
+    scenario: Scenario | Mapping[str, Any] | None = None,
 ) -> str:
     """The report's HTML, which is also written to ``out`` if that is given.
 
@@ -38,23 +40,25 @@ def report(
         check_output(out, REPORT)
     if risk is False and (options or rain):
         raise InputError("With risk=False there are no losses, so options and rain would have no effect.")
+    weather = Scenario.of(record, scenario)
+    alternatives = as_changes(options or {})
     document = Document(title or run.record.name or "Raingate report", run.title)
     comparison = compare_runs({findings.THIS_RUN: run, **compare}) if compare else None
-    losses = None if risk is False else findings.risk(document, run, {} if risk is True else risk, options or {}, rain)
+    losses = None if risk is False else findings.risk(document, run, {} if risk is True else risk, alternatives, rain)
     findings.predictions(document, run)
-    if record is not None or scenario:
-        findings.scenario(document, run, record, scenario or {}, None if rain else losses)
+    if weather:
+        findings.scenario(document, run, weather, losses, rain)
     if comparison:
         findings.comparison(document, comparison)
     findings.checks(document, run)
     provenance.methods(document, run)
     provenance.data(document, run)
-    arguments = command.scenario_flags(record is not None, scenario or {})
+    arguments = command.scenario_flags(weather)
     if title:
         arguments += ["--title", title]
     if losses:
-        arguments += command.loss_flags(losses.settings, options or {})
-        arguments += command.option_flags(losses.settings, options or {})
+        arguments += command.loss_flags(losses.settings, alternatives)
+        arguments += command.option_flags(losses.settings, alternatives)
     arguments += ["--no-risk"] * (losses is None) + ["--rain", "RAIN.nc"] * bool(rain and losses)
     arguments += [word for number in range(len(compare or ())) for word in ("--compare", f"OTHER{number + 1}.nc")]
     provenance.repeat(document, run, arguments)

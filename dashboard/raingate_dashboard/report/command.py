@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from raingate.prediction.scenario import Scenario
 from raingate.risk.assessment import loss_settings
 from raingate.risk.relevance import idle_options
 from raingate.risk.settings import LossSettings
@@ -38,16 +39,18 @@ def option_flags(baseline: LossSettings, options: Mapping[str, Mapping[str, Any]
             changes["damage"] = loss_settings(
                 {"damage": changes["damage"], "below": changes.get("below", baseline.below)}
             ).damage
-        if "record" in given:
+        scenario = Scenario.of(given.get("record"), given.get("scenario"))
+        changes |= scenario.adjustments
+        if scenario.record:
             changes["file"] = f"OPTION{number}.csv"
-        if given.get("scenario"):
+        if scenario.historical:
             changes["historical"] = f"HISTORICAL{number}.csv"
         words += ["--option", f"{name.replace(':', '')}: " + " ".join(f"{k}={_word(v)}" for k, v in changes.items())]
     return words
 
 
-def scenario_flags(has_record: bool, scenario: Mapping[str, Any]) -> list[str]:
-    words = ["SCENARIO.csv"] * has_record
-    for name, value in scenario.items():
-        words += ["--" + name.replace("_", "-"), "HISTORICAL.csv" if name == "historical" else _word(value)]
+def scenario_flags(scenario: Scenario) -> list[str]:
+    words = ["SCENARIO.csv"] * bool(scenario.record) + ["--historical", "HISTORICAL.csv"] * bool(scenario.historical)
+    for name, value in scenario.adjustments.items():
+        words += ["--" + name.replace("_", "-"), _word(value)]
     return words

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.scenario import UNADJUSTED, Scenario
 from raingate.prediction.timeline import Timeline
 from raingate.risk import wording
-from raingate.risk.assessment import assess
-from raingate.risk.options import compare_options
+from raingate.risk.options import compare_options, weigh
 from raingate.risk.results import Assessment
-from raingate.risk.sources import open_source
+from raingate.risk.subject import Subject
 from raingate.risk.suggestion import suggested_options
 from raingate.runs.comparison import Comparison
 from raingate.runs.periods import FITTING, HELD_OUT, WARM_UP
@@ -27,7 +26,7 @@ from raingate_dashboard.plots.series import rain_figure, time_range
 from raingate_dashboard.report.document import Document
 from raingate_dashboard.summaries.baselines import own_scorecard, score_table
 from raingate_dashboard.summaries.comparison import HOW_TO_READ, headline, ranked_rows, ranking_table
-from raingate_dashboard.summaries.outlook import Outlook, outlook_figures
+from raingate_dashboard.summaries.outlook import OutlookSummary, outlook_figures
 from raingate_dashboard.summaries.plain import example_notice
 from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note
 from raingate_dashboard.summaries.risk import EXCEEDANCE_LEAD, options_table, summary_tiles
@@ -35,7 +34,6 @@ from raingate_dashboard.ui import text
 
 THIS_RUN = "This run"
 _SIMULATION = {"currency", "series", "seed", "start", "persistence", "match_observed"}  # which say nothing of the harm
-_SCALES = {"rain_scale": "rain", "pet_scale": "PET"}
 _MOST_PREDICTORS = 12
 
 
@@ -47,8 +45,8 @@ def risk(
     document: Document, run: Run, given: Mapping[str, Any], options: Mapping[str, Mapping[str, Any]], rain: Run | None
 ) -> Assessment | None:
     """Unless it was asked for, the section is left out for a record that cannot have one."""
-    if any(given.get(scale, 1) != 1 for scale in _SCALES):
-        raise InputError("In a report, rain_scale and pet_scale belong to the scenario.")
+    if any(given.get(name, usual) != usual for name, usual in UNADJUSTED.items()):
+        raise InputError("In a report, rain_scale, pet_scale and temp_shift belong to the scenario.")
     example, asked = set(given) <= _SIMULATION, bool(given or options or rain)
     if not asked and not Timeline.of(run.prediction.index).dated:
         return None
@@ -111,22 +109,15 @@ def predictions(document: Document, run: Run) -> None:
         document.section("The predictors that matter most", text.table(survival.set_axis(titles, axis=1), 2))
 
 
-def scenario(
-    document: Document, run: Run, record: Record | None, changes: Mapping[str, Any], losses: Assessment | None
-) -> None:
-    scales = {name: changes[name] for name in _SCALES if name in changes}
-    others = {name: value for name, value in changes.items() if name not in scales}
-    outlook = Outlook.of(run, record, changes)
-    weather = f"the weather in {record.name or 'another file'}" if record else "the run's own weather"
-    scaled = " and ".join(f"every day's {_SCALES[name]} changed by {scale - 1:+.0%}" for name, scale in scales.items())
-    pieces: list[str] = [text.paragraph(f"The same model under {weather}{f', with {scaled}' if scaled else ''}.")]
+def scenario(document: Document, run: Run, weather: Scenario, losses: Assessment | None, rain: Run | None) -> None:
+    outlook = OutlookSummary.of(run, weather)
+    pieces: list[str] = [text.paragraph(f"The same model under other weather: {weather.name}. {outlook.basis}")]
     pieces += [text.tiles(outlook.tiles), *map(text.note, outlook.notes)]
-    if losses:
-        settings = losses.settings.replace(**scales, **({"start": None} if record else {}))
-        changed = assess(open_source(run, settings, record, **others), settings)
-        amounts = (wording.money(a.expected_annual, settings.currency) for a in (changed, losses))
-        sentence = "The expected loss is {} a year, against {} without the scenario.".format(*amounts)
-        pieces.append(text.paragraph(f"{wording.event_sentence(changed)} {sentence}"))
+    if losses and not (rain and weather.record):  # a chain takes its weather from the station
+        subject = Subject(run, rain=rain)
+        row = weigh(subject, subject.source(losses.settings), losses, {"scenario": weather}, lambda share: None)
+        row["against"] = row["against"] or "the run's own weather"
+        pieces.append(text.paragraph(wording.option_sentence("This weather", row, losses.settings.currency)))
     shown = outlook.bands.take(_first_year(outlook.bands.prediction))
     drawn, key = outlook_figures(shown, time_range(shown.prediction.index), 230)
     document.section("Scenario", *pieces, document.figure("A stretch of the scenario", drawn["linear"].figure, key=key))

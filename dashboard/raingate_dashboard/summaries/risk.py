@@ -1,12 +1,13 @@
 """An assessment of losses, and the options beside it."""
 
+import math
 from functools import partial
 
 import pandas as pd
 from markupsafe import Markup
 
 from raingate.risk import wording
-from raingate.risk.options import BASELINE
+from raingate.risk.options import BASELINE, Difference
 from raingate.risk.results import Assessment
 from raingate_dashboard.ui import text
 
@@ -17,7 +18,7 @@ EXCEEDANCE_LEAD = (
 
 def summary_tiles(assessment: Assessment) -> Markup:
     a, currency = assessment, assessment.settings.currency
-    error = f"± {wording.money(1.96 * a.expected_annual_se, currency, 1)} from the simulation"
+    error = f"± {wording.money(1.96 * a.expected_annual_se, currency, 1)} between seeds"
     return text.tiles(
         [
             text.Tile("Expected yearly loss", wording.money(a.expected_annual, currency), error),
@@ -34,7 +35,7 @@ def summary_tiles(assessment: Assessment) -> Markup:
     )
 
 
-Rows = dict[str, dict[str, float]]
+Rows = dict[str, Difference]
 
 
 def options_table(baseline: Assessment, rows: Rows) -> pd.DataFrame:
@@ -42,7 +43,10 @@ def options_table(baseline: Assessment, rows: Rows) -> pd.DataFrame:
     lines = [("", BASELINE, money(baseline.expected_annual), "", "", "")]
     for number, (name, found) in enumerate(rows.items(), 1):
         benefit = f"{money(found['benefit'])} ± {money(1.96 * found['benefit_se'], digits=1)}"
+        benefit = "No baseline" if math.isnan(found["benefit"]) else benefit
         expected, cost, net = (money(found[amount]) for amount in ("expected_annual", "cost", "net_benefit"))
+        if found["against"]:
+            expected += f" (its baseline: {money(found['baseline_annual'])})"
         lines.append((str(number), name, expected, benefit, cost, net))
     return pd.DataFrame(
         lines, columns=["", "Option", "Expected yearly loss", "Loss avoided", "Yearly cost", "Net benefit"]

@@ -34,7 +34,7 @@ def glue_view(run: CatchmentRun, result: Glue) -> Any:
     x_range = opening_range(bands.index, bands["period"].to_numpy())
     plot = time_figure(bands.index, "Flow (mm/day)", 320, x_range, y_axis_type="log")
     floor = log_floor(run.model.forcing.flow)
-    series = Series(plot, bands.index, floor=floor, **dict(bands.drop(columns="period").items()))
+    series = Series(plot, bands.index, floor=floor, **dict(bands.select_dtypes("number").items()))
     series.band("bayes_q05", "bayes_q95", alpha=0.3)
     series.band("q05", "q95", GLUE, 0.5)
     for edge in ("bayes_q05", "bayes_q95"):

@@ -49,7 +49,7 @@ def view(workspace: Workspace) -> Any:
         ]
         figures = stack(rain_figure(parts.index, model.forcing.precip[days], x_range), plot, gap=0)
         lead = "Nested 90% bands. Parameters are usually the least of it."
-        saves = table_downloads("band parts", lambda: parts)
+        saves = table_downloads("band parts", lambda: parts.assign(unit="mm/day"))
         return stack(text.tiles(tiles), card("Where the spread comes from", text.key(key), figures, saves, lead=lead))
 
     return Deferred(lambda: band_parts(run), draw, "Splitting the band…")

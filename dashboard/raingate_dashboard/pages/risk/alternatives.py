@@ -1,7 +1,8 @@
 """Options and scenarios, set beside the page's baseline on the same random numbers."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
@@ -10,19 +11,19 @@ import panel_material_ui as pmui
 
 from raingate.errors import InputError
 from raingate.prediction.prediction import Prediction
+from raingate.prediction.scenario import Scenario
 from raingate.risk import wording
-from raingate.risk.hazard import find_threshold
+from raingate.risk.curve import find_threshold
 from raingate.risk.levels import level_unit
-from raingate.risk.options import BASELINE, MAX_OPTIONS, Costs, side_by_side
+from raingate.risk.options import BASELINE, MAX_OPTIONS, Costs, Difference, side_by_side, weigh
 from raingate.risk.settings import LossSettings
 from raingate.runs.run import Run
 from raingate_dashboard.jobs.store import unused_name
 from raingate_dashboard.pages.risk.simulation import Outcome
 from raingate_dashboard.pages.weather import WeatherFiles
 from raingate_dashboard.plots.risk import benefit_figure, benefit_key
-from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.summaries.risk import Rows, options_table
-from raingate_dashboard.ui import link, text
+from raingate_dashboard.ui import adjustments, link, text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.layout import FIELD, NUMBER, Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
@@ -41,18 +42,19 @@ class Alternative:
         threshold = find_threshold(fitted, baseline) + self.shift * level_unit(fitted, baseline).factor
         moved = {"threshold": float(f"{threshold:.10g}")} if self.shift else {}
         costs = self.costs.to_dict() if self.costs.capital else {"cost": self.costs.cost}
-        return moved | self.scenario.alternative | costs
+        return moved | ({"scenario": self.scenario} if self.scenario else {}) | costs
 
     def to_link(self) -> list[float]:
-        return [self.shift, self.scenario.rain_change, self.scenario.pet_change, *self.costs.to_dict().values()]
+        rain, pet, warming = (adjustments.change_in(self.scenario, name) for name in adjustments.LABELS)
+        return [self.shift, rain, pet, *self.costs.to_dict().values(), *[warming] * bool(warming)]
 
     @classmethod
     def from_link(cls, numbers: Any) -> Self:
         try:
-            shift, rain, pet, *costs = map(float, numbers)
-            return cls(
-                Scenario(None, None, rain, pet), shift, Costs(**dict(zip(Costs().to_dict(), costs, strict=True)))
-            )
+            shift, rain, pet, cost, capital, life, discount, *warming = map(float, numbers)
+            changes = dict(zip(adjustments.LABELS, (rain, pet, *(warming or [0.0])), strict=True))
+            costs = Costs(cost=cost, capital=capital, life=life, discount=discount)
+            return cls(adjustments.adjusted(Scenario(), changes), shift, costs)
         except (TypeError, ValueError, OverflowError):
             raise InputError(link.DAMAGED) from None
 
@@ -64,10 +66,12 @@ class Alternatives(pn.viewable.Viewer):
         self._run, self._factor = run, 1.0
         self._baseline: Outcome | None = None
         self.added: dict[str, Alternative] = {}
-        self._known: dict[Alternative, dict[str, float]] = {}
+        self._known: dict[Alternative, Difference] = {}
         self._name = pmui.TextInput(label="Name", placeholder="Higher levee", max_length=_LONGEST_NAME, **FIELD)
         self._shift = pmui.FloatInput(label="Move threshold by", value=0, step=1, **NUMBER)
         self._rain = pmui.FloatInput(label="Change in rain (%)", value=0, start=-100, end=900, step=5, **NUMBER)
+        can_warm = "temp_shift" in adjustments.offered(run)
+        self._warming = pmui.FloatInput(label="Warming (°C)", value=0, start=-20, end=20, visible=can_warm, **NUMBER)
         money, terms = {"value": 0, "start": 0} | NUMBER, {"visible": False} | NUMBER
         self._costs = {
             "capital": pmui.FloatInput(label="Cost to build", step=10_000, **money),
@@ -94,7 +98,8 @@ class Alternatives(pn.viewable.Viewer):
         self._factor = level_unit(self._run.prediction, assessment.settings).factor
         self._shift.label = "Move threshold by" + f" ({assessment.unit})" * bool(assessment.unit)
         now = wording.level(assessment, assessment.threshold)
-        self._now.show(text.note(f"Losses now start at {now}. A levee that moves this stops the events in between."))
+        levee = "A levee that moves this stops the events in between, and leaves larger ones as costly."
+        self._now.show(text.note(f"Losses now start at {now}. {levee}"))
         if weather_for is not self._files.run:
             self._files.use_for(weather_for)
 
@@ -111,9 +116,10 @@ class Alternatives(pn.viewable.Viewer):
     def _entered(self) -> Alternative:
         if (files := self._files.scenario) is None:
             raise InputError("The files are not ready. See the message under them, or clear them.")
-        scenario = replace(files, rain_change=self._rain.value or 0)
+        changes = {"rain_scale": self._rain.value or 0, "temp_shift": self._warming.value or 0}
+        scenario = adjustments.adjusted(files, changes)
         if not (scenario or self._shift.value):
-            raise InputError("Move the threshold, change the rain or upload a file first.")
+            raise InputError("Move the threshold, change the weather or upload a file first.")
         costs = Costs(**{name: widget.value or 0 for name, widget in self._costs.items()})
         return Alternative(scenario, (self._shift.value or 0) / self._factor, costs)
 
@@ -124,9 +130,10 @@ class Alternatives(pn.viewable.Viewer):
             self._fault.show(text.notice(error, "warning"))
             return
         self._fault.show()
-        self.add(self._name.value.strip() or option.scenario.name or f"Option {len(self.added) + 1}", option)
+        usual_name = option.scenario.name if option.scenario else f"Option {len(self.added) + 1}"
+        self.add(self._name.value.strip() or usual_name, option)
         self._name.value = ""
-        for widget in (self._shift, self._rain, self._costs["capital"], self._costs["cost"]):
+        for widget in (self._shift, self._rain, self._warming, self._costs["capital"], self._costs["cost"]):
             widget.value = 0
         if option.scenario.record:
             self._files.clear()
@@ -148,7 +155,7 @@ class Alternatives(pn.viewable.Viewer):
             self._results.run(partial(self._compare, self._baseline, dict(self.added), self._known))
 
     def _compare(
-        self, baseline: Outcome, alternatives: dict[str, Alternative], known: dict[Alternative, dict[str, float]]
+        self, baseline: Outcome, alternatives: dict[str, Alternative], known: dict[Alternative, Difference]
     ) -> tuple[Outcome, Rows]:
         def give_way(_: float) -> None:
             if self._baseline is not baseline:
@@ -158,27 +165,29 @@ class Alternatives(pn.viewable.Viewer):
             if option not in known:
                 try:
                     changes = option.changes(self._run.prediction, baseline.assessment.settings)
-                    known[option] = baseline.subject.weigh(baseline.source, baseline.assessment, changes, give_way)
+                    known[option] = weigh(baseline.subject, baseline.source, baseline.assessment, changes, give_way)
                 except InputError as error:
                     raise InputError(f"{name}: {error}") from error
         return baseline, {name: known[option] for name, option in alternatives.items()}
 
     def _draw(self, result: tuple[Outcome, Rows]) -> Any:
         baseline, rows = result[0].assessment, result[1]
+        compared = {name: found for name, found in rows.items() if not math.isnan(found["benefit"])}
         sentences = (wording.option_sentence(name, found, baseline.settings.currency) for name, found in rows.items())
         return stack(
             Text(*map(text.paragraph, sentences)),
-            text.key(benefit_key(rows)),
-            benefit_figure(rows, baseline),
+            *([text.key(benefit_key(compared)), benefit_figure(compared, baseline)] if compared else []),
             text.table(options_table(baseline, rows)),
-            table_downloads("options", lambda: side_by_side(baseline, rows)),
+            table_downloads("options", lambda: baseline.labelled(side_by_side(baseline, rows))),
             gap=12,
         )
 
     def __panel__(self) -> Any:
         return card(
             "Options and scenarios",
-            grid(self._name, self._shift, self._rain, *self._costs.values(), least=210, gap=10, fill=False),
+            grid(
+                self._name, self._shift, self._rain, self._warming, *self._costs.values(), least=210, gap=10, fill=False
+            ),
             self._now,
             self._files,
             row(button("Add to the comparison", self._add, size="small")),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from raingate.errors import InputError
+from raingate.prediction.scenario import Scenario
 from raingate.risk.results import Assessment
 from raingate.risk.wording import money
 from raingate.runs.run import Run
@@ -12,7 +13,6 @@ from raingate_dashboard.pages.risk.alternatives import Alternative, Alternatives
 from raingate_dashboard.pages.risk.controls import Controls
 from raingate_dashboard.pages.risk.results import Results
 from raingate_dashboard.pages.risk.simulation import Outcome, Simulator
-from raingate_dashboard.scenario import Scenario
 from raingate_dashboard.summaries.plain import example_notice
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import after_drawing

@@ -184,7 +184,8 @@ class Controls:
                 with suppress(InputError):  # `request` reports it
                     self._follow_table(read_damage(f"{widget.value}\n"))
             elif widget in (fields["level_unit"], fields["catchment_area"]):
-                self._convert()
+                if (ratio := self._convert()) != 1:
+                    self._convert_table(ratio)
             elif widget is self._kind:
                 self._show_form()
             elif widget is fields["below"]:
@@ -209,18 +210,28 @@ class Controls:
         choice.param.update(options=choice.options | ({unit: unit} if unit else {}), value=unit)
         self._convert()
 
-    def _convert(self) -> None:
-        """Restate the threshold and the rate in the unit that is now chosen, so that the losses stay as they were."""
+    def _convert(self) -> float:
+        """Restate the threshold and the rate in the unit now chosen, and give the ratio of new levels to old."""
         unit, area, rate = (self._fields[name] for name in ("level_unit", "catchment_area", "rate"))
         area.visible = bool(unit.value) and not self._area
-        with suppress(InputError):  # until there is an area
-            factor = from_depth(unit.value or "mm", area.value or self._area)[1]
-            ratio, self._factor = factor / self._factor, factor
-            if ratio != 1:
-                rate.value = float(f"{(rate.value or 0) / ratio:.4g}")
-                rate.step = float(f"{rate.step / ratio:.1g}")
-                self._level.value = float(f"{(self._level.value or 0) * ratio:.4g}")
-                self._leader = self._level if self._leader is self._slider else self._leader
+        if area.visible and not area.value:
+            return 1.0
+        factor = from_depth(unit.value or "mm", area.value or self._area)[1]
+        ratio, self._factor = factor / self._factor, factor
+        if ratio != 1:
+            rate.value = _restated((rate.value or 0) / ratio)
+            rate.step = float(f"{rate.step / ratio:.1g}")
+            exact = self._slider.value if self._leader is self._slider else self._level.value
+            self._level.value = _restated((exact or 0) * ratio)
+            self._leader = self._level if self._leader is self._slider else self._leader
+        return ratio
+
+    def _convert_table(self, ratio: float) -> None:
+        """Its header then names the unit, so that its levels cannot be read in another."""
+        with suppress(InputError):  # an empty table, or one whose fault `request` reports
+            table = np.reshape(read_damage(f"{self._table.value}\n")["damage"], (-1, 2))
+            rows = [(_restated(level * ratio), loss) for level, loss in table]
+            self._table.value = _table_text(rows, self._fields["level_unit"].value)
 
     def _show_form(self) -> None:
         if self._kind.value == _FORMULA:
@@ -247,9 +258,9 @@ class Controls:
         self._changed()
 
     def _write_table(self, damage: Any, unit: str) -> None:
-        header = [f"level ({unit}), loss"] if unit else []
-        rows = [f"{level:.10g}, {loss:.15g}" for level, loss in np.reshape(damage, (-1, 2))]
-        self._table.value, self._leader, self._table_fault = "\n".join(header + rows), self._table, ""
+        self._table.value = _table_text(damage, unit)
+        self._leader = self._table
+        self._table_fault = ""
 
     def cards(self) -> tuple[Any, Any, Any]:
         """The hazard, the loss and the simulation."""
@@ -276,6 +287,16 @@ class Controls:
             ),
             card("Simulation", self._rain, field["start"], pair(field["series"], field["seed"]), field["persistence"]),
         )
+
+
+def _restated(value: float) -> float:
+    """With enough digits that no amount on the page moves."""
+    return float(f"{value:.7g}")
+
+
+def _table_text(damage: Any, unit: str) -> str:
+    header = [f"level ({unit}), loss"] if unit else []
+    return "\n".join(header + [f"{level:.10g}, {loss:.15g}" for level, loss in np.reshape(damage, (-1, 2))])
 
 
 def _slider_range(levels: Any, threshold: float, below: bool) -> dict[str, float]:

@@ -78,8 +78,8 @@ class Results(pn.viewable.Viewer):
         self._loss_curve = LossCurve(self._assessment)
         self._show_hazard()
         downloads = row(
-            table_downloads("exceedance", lambda: self._assessment.curve, "Curves"),
-            table_downloads("events", lambda: self._assessment.events(), "Observed events"),
+            table_downloads("exceedance", lambda: self._assessment.labelled(self._assessment.curve), "Curves"),
+            table_downloads("events", lambda: self._assessment.labelled(self._assessment.events()), "Observed events"),
         )
         costs = card("What one event costs", self._keys[LossCurve], self._loss_curve.figure)
         events = card("Events in the record", self._keys[EventSeries], self._series_slot)

@@ -12,10 +12,10 @@ from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.risk.assessment import refine
 from raingate.risk.hazard import observed_hazard
-from raingate.risk.options import Subject
 from raingate.risk.results import Assessment
 from raingate.risk.settings import LossSettings
-from raingate.risk.sources import Source, source_key
+from raingate.risk.sources import Source
+from raingate.risk.subject import Subject, source_key
 from raingate.runs.run import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.ui.background import DRAWING_MILLISECONDS, in_background
@@ -71,7 +71,7 @@ class Simulator:
             levels = np.sort(observed_hazard(source.fitted, request.settings))
         for assessment in refine(source, request.settings):
             if assessment.finished or time.monotonic() - shown > _SECONDS_BETWEEN_FRAMES or not shown:
-                _ = assessment.curve, assessment.annual.rank_range, assessment.total_range  # cached off the loop
+                _ = assessment.curve, assessment.rank_range, assessment.total_range  # cached off the loop
                 yield Outcome(subject, source, assessment, levels, first=not shown)
                 if opening and not shown:
                     time.sleep(DRAWING_MILLISECONDS / 1000)  # leaves the cores to the first figures

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 import raingate
 from raingate.data import sources
 from raingate.data.limits import MAX_BYTES
+from raingate.prediction.exports import labelled
 from raingate.station.export import FORMATS
 from raingate.station.run import StationRun
 from raingate.station.scoring import Scorecard
@@ -43,7 +44,8 @@ def _export(run: StationRun) -> Any:
     kind = pmui.RadioButtonGroup(
         options={name.title(): name for name in FORMATS}, value="quantiles", size="small", variant="outlined"
     )
-    saves = table_downloads(f"{run.settings.target} distributions", lambda: FORMATS[kind.value](run.prediction))
+    name = f"{run.settings.target} distributions"
+    saves = table_downloads(name, lambda: labelled(FORMATS[kind.value](run.prediction), run.prediction))
     lead = "Each row's distribution as a mean and sd, as 27 quantiles, or as five normal components."
     return card("Export", row(kind, saves), lead=lead)
 

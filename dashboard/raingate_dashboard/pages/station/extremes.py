@@ -12,6 +12,7 @@ from bokeh.models import NumeralTickFormatter, Range1d, Span
 
 from raingate.numerics.arrays import Array
 from raingate.prediction import diagnostics
+from raingate.prediction.exports import labelled
 from raingate.runs.periods import HELD_OUT, row_label
 from raingate.station import explain
 from raingate.station.run import StationRun
@@ -84,7 +85,7 @@ class Extremes(pn.viewable.Viewer):
     def _table(self) -> pd.DataFrame:
         prediction, threshold = self._prediction, self._level.location
         columns = {"observed": prediction.observed, f"chance above {threshold:g}": prediction.exceedance(threshold)}
-        return pd.DataFrame(columns, prediction.index.rename("date"))
+        return labelled(pd.DataFrame(columns, prediction.index.rename("date")), prediction)
 
     def _rethreshold(self, *_: object) -> None:
         if (threshold := self._threshold.value) is None:
