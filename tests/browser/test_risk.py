@@ -2,14 +2,15 @@
 
 import html
 import re
+from dataclasses import replace
 
 import pytest
-from browser.steps import enter, go, open_run, press, tab, upload
+from browser.steps import enter, go, open_run, pick, press, tab, upload
 from playwright.sync_api import expect
 
 import raingate
 from raingate.risk.suggestion import suggested_options
-from raingate.risk.wording import money, option_sentence
+from raingate.risk.wording import headlines, money, option_sentence
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +87,7 @@ def test_the_unit_on_show_changes_no_money(page, river_run, tmp_path):
     press(page, "Damage table")
     enter(page, "Level, loss", "5, 0\n10, 400000\n30, 2000000")
     result = raingate.loss(river_run, window=1, damage=[(5, 0), (10, 400_000), (30, 2_000_000)], currency="$")
-    for unit in ("m³/s", "ML/d", "mm/day"):
+    for unit in ("m³/s", "ML/day", "mm/day"):
         pick(page, "Unit", unit)
         expect(page.get_by_text(re.compile(f"The daily flow passes .* {unit}"))).to_be_visible()
         expect(page.get_by_text(headlines(result)[1])).to_be_visible()
