@@ -12,11 +12,11 @@ TRUTH = np.array([[*GR4J_TRUTH.values(), 0.1, 0.35]])
 CLEAN = catchment(years=12, sigma=0.0).frame
 
 
-def model_with_errors(phi, seed):
+def model_with_errors(phi, seed, **options):
     noise = autoregressive(len(CLEAN), phi, np.random.default_rng(seed))
     noisy = ((CLEAN["flow"] + OFFSET) ** 0.35 + 0.035 * noise) ** (1 / 0.35) - OFFSET
     settings = CatchmentSettings(experts=("gr4j",), likelihood="two-stage", offset=OFFSET, test_from="none")
-    return CatchmentModel(record_of(CLEAN.assign(flow=noisy.clip(0))), settings)
+    return CatchmentModel(record_of(CLEAN.assign(flow=noisy.clip(0))), settings.replace(**options))
 
 
 def test_each_draw_gets_the_coefficients_that_fit_it_best():
@@ -33,9 +33,16 @@ def test_each_draw_gets_the_coefficients_that_fit_it_best():
         assert cost(mode, draw) == pytest.approx(minimize(cost, np.zeros(5), (draw,)).fun, abs=5e-4)
 
 
-@pytest.mark.parametrize("phi", [0.0, 0.9])
-def test_the_stated_uncertainty_is_the_scatter_between_records(phi):
-    stages = [SecondStage(model_with_errors(phi, seed), TRUTH) for seed in range(40)]
+@pytest.mark.parametrize(("phi", "autocorrelation"), [(0.0, "none"), (0.9, "scaled"), (0.9, "ar1")])
+def test_the_stated_uncertainty_is_the_scatter_between_records(phi, autocorrelation):
+    truth = np.column_stack([TRUTH, [phi]]) if autocorrelation == "ar1" else TRUTH
+    stages = [SecondStage(model_with_errors(phi, seed, autocorrelation=autocorrelation), truth) for seed in range(40)]
     scatter = np.std([stage.modes[0] for stage in stages], axis=0, ddof=1)
     stated = np.sqrt(np.mean([stage.covariance().diagonal() for stage in stages], axis=0))
     np.testing.assert_allclose(stated, scatter, rtol=0.35)
+
+
+def test_an_impossible_draw_does_not_spoil_the_others():
+    model = model_with_errors(0.0, 0)
+    modes = SecondStage(model, np.vstack([TRUTH * np.nan, TRUTH])).modes
+    np.testing.assert_allclose(modes[1], SecondStage(model, TRUTH).modes[0])

@@ -42,18 +42,20 @@ class SecondStage:
         """Of the coefficients about a draw's mode: the sandwich H⁻¹JH⁻¹, since errors persist.
 
         H is the Hessian and J the variance of the score over blocks of days. Both are averaged over some draws.
+        Where the likelihood already models the persistence, J is H without the penalty's part.
         """
         draws = self._draws[:_SANDWICH_DRAWS]
         modes = self.modes[:_SANDWICH_DRAWS]
+        inverse = _inverse_hessian(partial(self._cost, draws), modes)
+        if self._likelihood.model.correlated:
+            return (inverse - 2 * _RIDGE * inverse @ inverse) / self._days
 
         def block_costs(trials: Array) -> Array:
             blocks = block_sums(self._likelihood.daily(_paired(draws, trials))[:, self._seen])
-            penalty = _penalty(trials)[:, :, None] / blocks.shape[1]
-            return penalty - blocks.reshape(*trials.shape[:2], -1) / self._days
+            return -blocks.reshape(*trials.shape[:2], -1) / self._days
 
         scores = _gradient(block_costs, modes)[1]  # (draws, coefficients, blocks)
         variance = scores.shape[2] * np.mean([np.cov(own) for own in scores], axis=0)
-        inverse = _inverse_hessian(lambda trials: block_costs(trials).sum(axis=2), modes)
         return inverse @ variance @ inverse
 
     def sample(self, scores: Array) -> Array:
@@ -77,11 +79,14 @@ class SecondStage:
 
     def _find_modes(self) -> Array:
         """Newton's method from a shared start, with a shared Hessian. A step that does not help is shortened."""
-        few = self._draws[:_STARTING_DRAWS]
+        untouched = np.zeros((len(self._draws), 1, _COUNT))
+        moving = np.flatnonzero(np.isfinite(self._cost(self._draws, untouched)))  # an early draw may be impossible
+        if not len(moving):
+            return untouched[:, 0]
+        few = self._draws[moving[:_STARTING_DRAWS]]
         modes = np.tile(self._shared_mode(few), (len(self._draws), 1))
         inverse = _inverse_hessian(partial(self._cost, few), modes[: len(few)])
         lengths = np.ones(len(modes))
-        moving = np.arange(len(modes))
         for _ in range(_MOST_STEPS):
             cost = partial(self._cost, self._draws[moving])
             before, gradients = _gradient(cost, modes[moving])

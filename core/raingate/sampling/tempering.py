@@ -59,7 +59,9 @@ class Population:
 
     @property
     def best(self) -> Array:
-        return self.points[np.argmax(self.power * self.log_likelihood + log_prior(self.points))]
+        possible = np.isfinite(self.log_likelihood)
+        points = self.points[possible]
+        return points[np.argmax(self.power * self.log_likelihood[possible] + log_prior(points))]
 
 
 def _largest_rise(heights: Array, limit: float) -> float:
