@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from raingate.numerics.arrays import Array
-from raingate.prediction.seed_error import of_independent_members
 from raingate.station.ensemble import Ensemble, fold_count
 from raingate.station.model import Committee
 from raingate.station.settings import StationSettings
@@ -38,8 +37,6 @@ class RestartError:
         return cls(sizes, fold_count(settings.restarts or 1), settings.uncertainty == "mcmc")
 
     def __call__(self, figures: Array, weights: Array) -> float:
-        if len(figures) != sum(self.sizes):  # the members have been thinned, or pooled with another run's
-            return of_independent_members(figures, weights)
         shares = np.add.reduceat(weights, np.cumsum((0, *self.sizes[:-1])))
         return float(np.sqrt(self.variance(np.split(figures, np.cumsum(self.sizes[:-1], dtype=int)), shares)))
 

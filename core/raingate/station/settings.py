@@ -32,7 +32,7 @@ class StationSettings(Settings):
         (), "Add each predictor as it was this many steps earlier. -1 is the next step.", metavar="1,2"
     )
     straddle: bool = option(
-        True, "For daily rain, add the next or previous day's predictors if the gauge's day proves to straddle two."
+        True, "For daily rain with no lags, add the next or previous day's predictors if the gauge's day straddles two."
     )
     rolling: tuple[int, ...] = option((), "Add each predictor's mean over this many steps.", metavar="3,30")
     target_lags: tuple[int, ...] = option(

@@ -81,7 +81,7 @@ class ModelForm(pn.viewable.Viewer):
             options = {text.number(steps): steps for steps in sorted({*usual, *chosen})}
             buttons = pmui.CheckButtonGroup(options=options, value=chosen, size="small", variant="outlined")
             extras.append(_labelled(title, about, self._bind(name, buttons)))
-        label = "Look for a rain gauge's day that straddles two of the predictors'"
+        label = "If no lags are chosen, check whether a rain gauge's day straddles two"
         extras.append(self._bind("straddle", pmui.Switch(label=label, value=settings.straddle, size="small", margin=0)))
         lead = "Offer every predictor that will be known when you predict. Those that do not help are pruned."
         return card("Target and predictors", target, self._predictors, *extras, lead=lead)
