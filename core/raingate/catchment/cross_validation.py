@@ -1,7 +1,7 @@
 """Blocked cross-validation inside the fitting period: each block is predicted by a refit that has not seen its flow.
 
 A refit starts from the run's own draws, so it is far cheaper than a fit. Importance sampling alone would be cheaper
-still, but its weights collapse whenever a block moves the posterior by more than its width, as is usual on a river.
+still, but its weights collapse whenever leaving a block out moves the posterior by more than its width.
 """
 
 from copy import copy
@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from raingate.catchment.ensemble import Ensemble
 from raingate.catchment.likelihood import Likelihood
+from raingate.catchment.members import representative
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.priors import PriorMap
 from raingate.catchment.run import CatchmentRun
@@ -22,7 +22,6 @@ from raingate.sampling.tempering import Population, cool
 BLOCKS = 8
 _STARTING_DRAWS = 512
 _POINTS = 192  # of a refit's population
-_MEMBERS = 32  # of those points, behind a block's prediction
 _CAPPED_SHARE = 0.2  # the largest importance weights are cut to one size, so that the start stays varied
 _FEWEST_STAGES = 2
 _MOST_STAGES = 12
@@ -50,8 +49,9 @@ def cross_validated_density(run: CatchmentRun) -> Array:
     densities = np.full(len(model.forcing.flow), np.nan)
     for rows in blocks(model):
         blind = _without(model, rows)
-        refitted = _refit(Likelihood(blind).target(run.sampling.weight), points, log_likelihood, rng)
-        prediction = Ensemble(blind, model.prior.values(refitted[:_MEMBERS])).predict().take(rows)
+        target = Likelihood(blind).target(run.sampling.weight)
+        posterior = target.values(_refit(target, points, log_likelihood, rng))
+        prediction = representative(blind, posterior, ess=len(posterior)).predict().take(rows)
         densities[rows] = prediction.distribution.log_density(model.forcing.flow[rows])
     return densities[model.fitting]
 
@@ -82,7 +82,7 @@ def _without(model: CatchmentModel, rows: Array) -> CatchmentModel:
 
 
 def _refit(target: Target, points: Array, whole_log_likelihood: Array, rng: np.random.Generator) -> Array:
-    """Draws from a target, in random order: resample the whole fit's towards it, then move them until they settle."""
+    """Draws from a target: resample the whole fit's towards it, then move them until they settle."""
     log_likelihood = target.log_likelihood(points)
     weights = softmax(log_likelihood - whole_log_likelihood)
     weights = np.minimum(weights, np.quantile(weights, 1 - _CAPPED_SHARE))
@@ -93,4 +93,4 @@ def _refit(target: Target, points: Array, whole_log_likelihood: Array, rng: np.r
         population = cool(population, target, rng)
         if stage >= _FEWEST_STAGES and population.level < level + _SETTLED_RISE:
             break
-    return rng.permutation(population.points)
+    return population.points
