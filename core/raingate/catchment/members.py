@@ -32,7 +32,7 @@ def representative(model: CatchmentModel, posterior: Array, ess: float) -> Ensem
     picked = rng.permutation(np.linspace(0, len(posterior) - 1, min(_CANDIDATES, len(posterior))).astype(int))
     values = model.prior.values(np.zeros((len(picked), len(model.free))))
     values[:, model.prior.free] = posterior[picked]
-    scores = rng.standard_normal((len(picked), len(REFINEMENT) if model.two_stage else 0))
+    scores = _on_sphere(len(picked), len(REFINEMENT) if model.two_stage else 0, rng)
     if model.two_stage:
         values = np.hstack([values, SecondStage(model, values).sample(scores)])
 
@@ -60,6 +60,15 @@ def to_dataset(ensemble: Ensemble) -> xr.Dataset:
 def from_dataset(model: CatchmentModel, stored: xr.Dataset) -> Ensemble:
     error = BalancedMembers(stored["kernel"].to_numpy(), int(stored.attrs["candidates"]), float(stored.attrs["ess"]))
     return Ensemble(model, stored["values"].to_numpy(), error)
+
+
+def _on_sphere(count: int, dimension: int, rng: np.random.Generator) -> Array:
+    """Points with a standard normal's mean and covariance, but without its tails.
+
+    A normal approximation means little that far out, and one such draw of a log spread would outweigh all the rest.
+    """
+    points = rng.standard_normal((count, dimension))
+    return points * np.sqrt(dimension) / np.linalg.norm(points, axis=1, keepdims=True)
 
 
 def _standardised(columns: Array) -> Array:

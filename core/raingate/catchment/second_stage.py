@@ -20,7 +20,8 @@ _COUNT = len(REFINEMENT)
 _RIDGE = 1e-3  # a day: keeps a coefficient near zero where the data say nothing about it
 _LIMIT = 3.0  # on the size of a coefficient
 _GRADIENT_STEP, _HESSIAN_STEP = 1e-6, 1e-3
-_STARTING_DRAWS, _SANDWICH_DRAWS = 8, 16
+_STARTING_DRAWS, _SANDWICH_DRAWS = 8, 128
+_ROWS_AT_ONCE = 96  # whose daily densities are held in memory
 _MOST_STEPS = 12
 _TOLERANCE = 1e-4  # log likelihood a day that another step may still promise
 
@@ -51,7 +52,9 @@ class SecondStage:
             return (inverse - 2 * _RIDGE * inverse @ inverse) / self._days
 
         def block_costs(trials: Array) -> Array:
-            blocks = block_sums(self._likelihood.daily(_paired(draws, trials))[:, self._seen])
+            rows = _paired(draws, trials)
+            batches = (rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE))
+            blocks = np.vstack([block_sums(self._likelihood.daily(batch)[:, self._seen]) for batch in batches])
             return -blocks.reshape(*trials.shape[:2], -1) / self._days
 
         scores = _gradient(block_costs, modes)[1]  # (draws, coefficients, blocks)
@@ -59,7 +62,7 @@ class SecondStage:
         return inverse @ variance @ inverse
 
     def sample(self, scores: Array) -> Array:
-        """A draw of the coefficients for each draw, from standard normal ``scores`` shaped like `modes`."""
+        """A draw of the coefficients for each draw, from uncorrelated standard ``scores`` shaped like `modes`."""
         variances, axes = np.linalg.eigh(self.covariance())
         root = axes * np.sqrt(variances.clip(0)) @ axes.T
         return np.clip(self.modes + scores @ root, -_LIMIT, _LIMIT)
