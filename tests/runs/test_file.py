@@ -87,6 +87,7 @@ def test_damaged_foreign_and_newer_files_get_a_message(saved, tmp_path, monkeypa
         saved.write_bytes(content)
         with pytest.raises(InputError, match="not a Raingate run file"):
             raingate.load(saved)
+    saved.unlink()
     with monkeypatch.context() as patch:
         patch.setattr(file, "FORMAT_VERSION", 99)
         run.save(saved)
@@ -122,7 +123,7 @@ def test_a_save_waits_for_a_reader_that_locks_the_file(run, saved, monkeypatch):
             raise PermissionError(13, "Access is denied")
         return replace(path, target)
 
-    saved.write_bytes(b"older")
+    saved.write_bytes((STORED / "catchment-format-2.nc").read_bytes())
     monkeypatch.setattr(Path, "replace", as_on_windows)
     run.save(saved)
     np.testing.assert_array_equal(raingate.load(saved).draws, run.draws)
