@@ -88,7 +88,7 @@ DEMOS = {
         "Cascades rain",
         "Daily rain in a grid cell (not a single gauge) in Washington State, from a weather model's fields.",
         partial(_cascades, ("tmax",), name="Cascades rain (grid cell)"),
-        {"target": "precip", "lags": (-1,)},  # the gauge's day runs into the weather model's next
+        {"target": "precip"},
     ),
     "cascades-temperature": Demo(
         "Cascades temperature",

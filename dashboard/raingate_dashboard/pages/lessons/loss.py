@@ -57,7 +57,7 @@ class Loss(FittedLesson):
     @staticmethod
     def trials(values: Values) -> dict[str, Trial]:
         network = {"likelihood": "bernoulli-gamma", "restarts": 3, "hidden_units": 4, "seed": values["seed"]}
-        return {_FIT: Trial(_record, StationSettings(target="precip", lags=(-1,), **network))}
+        return {_FIT: Trial(_record, StationSettings(target="precip", **network))}
 
     @staticmethod
     def work(values: Values, jobs: dict[str, Job]) -> tuple[str, Assessment]:

@@ -41,7 +41,8 @@ class Controls:
         start, test_from = suggested_options(run), run.settings.test_from
         periods = {"The whole record": None} | ({} if test_from == "none" else {"The held-out period": test_from})
         units = {FLOW_UNITS[0]: ""} | {unit: unit for unit in FLOW_UNITS[1:]}
-        self._area, self._factor = run.record.area, 1.0  # the second turns mm/day into the unit on show
+        self._area = run.record.area
+        self._unit_in_use = ""  # which the chosen unit replaces once there is an area
         self._fields = {
             "window": pmui.FloatInput(label="Days", value=start["window"], start=0, step=1, **NUMBER),
             "statistic": pmui.Select(
@@ -184,8 +185,7 @@ class Controls:
                 with suppress(InputError):  # `request` reports it
                     self._follow_table(read_damage(f"{widget.value}\n"))
             elif widget in (fields["level_unit"], fields["catchment_area"]):
-                if (ratio := self._convert()) != 1:
-                    self._convert_table(ratio)
+                self._convert()
             elif widget is self._kind:
                 self._show_form()
             elif widget is fields["below"]:
@@ -210,28 +210,30 @@ class Controls:
         choice.param.update(options=choice.options | ({unit: unit} if unit else {}), value=unit)
         self._convert()
 
-    def _convert(self) -> float:
-        """Restate the threshold and the rate in the unit now chosen, and give the ratio of new levels to old."""
+    def _convert(self) -> None:
+        """Restate the threshold, the rate and the table in the unit now chosen, so that no loss changes."""
         unit, area, rate = (self._fields[name] for name in ("level_unit", "catchment_area", "rate"))
         area.visible = bool(unit.value) and not self._area
-        if area.visible and not area.value:
-            return 1.0
-        factor = from_depth(unit.value or "mm", area.value or self._area)[1]
-        ratio, self._factor = factor / self._factor, factor
-        if ratio != 1:
-            rate.value = _restated((rate.value or 0) / ratio)
-            rate.step = float(f"{rate.step / ratio:.1g}")
-            exact = self._slider.value if self._leader is self._slider else self._level.value
-            self._level.value = _restated((exact or 0) * ratio)
-            self._leader = self._level if self._leader is self._slider else self._leader
-        return ratio
+        size = area.value or self._area
+        if unit.value == self._unit_in_use or not size:
+            return
 
-    def _convert_table(self, ratio: float) -> None:
-        """Its header then names the unit, so that its levels cannot be read in another."""
+        def ratio_from(old: str) -> float:
+            return from_depth(unit.value or "mm", size)[1] / from_depth(old or "mm", size)[1]
+
+        ratio = ratio_from(self._unit_in_use)
+        rate.value = _restated((rate.value or 0) / ratio)
+        rate.step = float(f"{rate.step / ratio:.1g}")
+        exact = self._slider.value if self._leader is self._slider else self._level.value
+        self._level.value = _restated((exact or 0) * ratio)
+        self._leader = self._level if self._leader is self._slider else self._leader
         with suppress(InputError):  # an empty table, or one whose fault `request` reports
-            table = np.reshape(read_damage(f"{self._table.value}\n")["damage"], (-1, 2))
-            rows = [(_restated(level * ratio), loss) for level, loss in table]
-            self._table.value = _table_text(rows, self._fields["level_unit"].value)
+            table = read_damage(f"{self._table.value}\n")
+            ratio = ratio_from(table["damage_unit"] or self._unit_in_use)
+            if ratio != 1:  # its header then names the unit, so that its levels cannot be read in another
+                rows = [(_restated(level * ratio), loss) for level, loss in np.reshape(table["damage"], (-1, 2))]
+                self._table.value = _table_text(rows, unit.value)
+        self._unit_in_use = unit.value
 
     def _show_form(self) -> None:
         if self._kind.value == _FORMULA:
