@@ -140,4 +140,4 @@ def test_a_change_in_the_mean_pairs_each_member_with_itself():
     before = prediction_of(*(rain(50, scale=size) for size in (1, 100)))
     change = mean_change(prediction_of(rain(50, scale=0.7), rain(50, scale=90)), before)
     assert (change.size, change.low, change.high) == pytest.approx((90.7 / 101 - 1, -0.3, -0.1))
-    assert str(mean_change(prediction_of(normal(5, 1.5)), prediction_of(normal(5, -1)))).startswith("+2.5 (")
+    assert str(mean_change(prediction_of(normal(5, 1.5)), prediction_of(normal(5, -1)))) == "+2.5"
