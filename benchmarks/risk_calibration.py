@@ -16,11 +16,11 @@ import pandas as pd
 from measure import print_table, shared_data
 
 import raingate
+from raingate.data.periods import HELD_OUT
 from raingate.prediction.diagnostics import total_coverage
 from raingate.risk.assessment import assess
 from raingate.risk.settings import LossSettings
 from raingate.risk.subject import Subject
-from raingate.runs.periods import HELD_OUT
 from raingate.runs.run import Run
 
 DAILY_RAIN = ("precip_vancouver", "precip_cascades_gridded")  # Innsbruck's rows are overlapping 3-day totals

@@ -20,8 +20,8 @@ from playwright.async_api import async_playwright
 from visitors import PATIENCE, Server, Visitor, link, serving
 
 import raingate
-from raingate.data.demos import DEMOS
-from raingate.runs.settings import make_settings
+from raingate.workflows.demos import DEMOS
+from raingate.workflows.settings import make_settings
 from raingate_dashboard.jobs.queue import Limits, Queue
 from raingate_dashboard.jobs.store import Store
 from raingate_dashboard.ui.link import query

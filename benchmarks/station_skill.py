@@ -8,7 +8,7 @@ from measure import print_table, shared_data
 
 import raingate
 from raingate.data.record import Column, Record
-from raingate.station.synthetic import TRAINING_ROWS, synthetic, true_distribution
+from raingate.station.synthetic import TRAINING_ROWS, synthetic_station, true_distribution
 
 
 def synthetic_rows() -> Iterator[list[object]]:
@@ -16,7 +16,7 @@ def synthetic_rows() -> Iterator[list[object]]:
     for label, options in choices.items():
         gaps = []
         for seed in range(10):
-            record = synthetic(TRAINING_ROWS + 20_000, seed)
+            record = synthetic_station(TRAINING_ROWS + 20_000, seed)
             run = raingate.fit(record, target="y", test_from=TRAINING_ROWS + 1, seed=seed, **options)
             tested = run.prediction.during("held-out")
             truth = true_distribution(record.frame["x"].to_numpy()[TRAINING_ROWS:])

@@ -9,10 +9,10 @@ import panel_material_ui as pmui
 from bokeh.models import NoOverlap
 
 from raingate.errors import InputError
-from raingate.prediction.timeline import Timeline
-from raingate.risk.results import Assessment
-from raingate.runs.run import Run
-from raingate.runs.trust import Trust, trust
+from raingate.prediction import Timeline
+from raingate.risk import Assessment
+from raingate.runs import Run
+from raingate.workflows import Trust, trust
 from raingate_dashboard.jobs.queue import shared_queue
 from raingate_dashboard.pages.risk.assessor import Assessor
 from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, opening_range

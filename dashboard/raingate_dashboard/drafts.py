@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from raingate.data.record import Record
+from raingate.data import Record
 
 MOST_DRAFTS, MOST_VALUES = 100, 20_000_000  # of all visitors together
 

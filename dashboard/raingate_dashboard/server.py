@@ -20,7 +20,7 @@ from bokeh.settings import settings as bokeh_settings
 from tornado.websocket import WebSocketClosedError
 
 from raingate.errors import InputError
-from raingate.runs.settings import KINDS
+from raingate.workflows import KINDS
 from raingate_dashboard.access import is_loopback, keep_sessions_apart
 from raingate_dashboard.jobs import store
 from raingate_dashboard.jobs.queue import shared_queue

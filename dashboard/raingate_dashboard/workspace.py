@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import param
 
-from raingate.data.demos import DEMOS, demo
-from raingate.data.record import Record
+from raingate.data import Record
 from raingate.errors import choose
-from raingate.prediction.scenario import Scenario
-from raingate.runs.settings import Settings, make_settings
+from raingate.prediction import Scenario
+from raingate.runs import Settings
+from raingate.workflows import DEMOS, demo, make_settings
 from raingate_dashboard import drafts
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import Queue
@@ -18,7 +18,7 @@ from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.link import carried
 
 if TYPE_CHECKING:
-    from raingate.runs.run import Run
+    from raingate.runs import Run
 
 
 class Workspace(param.Parameterized):

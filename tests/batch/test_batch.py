@@ -10,10 +10,10 @@ import pytest
 import raingate
 from raingate.errors import InputError
 from raingate.experts.table import EXPERTS
-from raingate.runs.batch import by_model, catchment_names, workers
-from raingate.runs.batch.task import Task
-from raingate.runs.settings import make_settings
-from raingate.station.synthetic import synthetic
+from raingate.station.synthetic import synthetic_station
+from raingate.workflows.batch import by_model, catchment_names, workers
+from raingate.workflows.batch.task import Task
+from raingate.workflows.settings import make_settings
 
 MODELS = {"GR4J": {}, "Log/normal": {"likelihood": "log"}}
 
@@ -131,7 +131,7 @@ def test_a_fit_that_kills_its_local_worker_becomes_a_row_and_spares_its_neighbou
 
 def test_the_command_fits_stations_and_prints_the_summary(cli, tmp_path):
     for seed in (1, 2):
-        synthetic(200, seed).frame.to_csv(tmp_path / f"s{seed}.csv", index=False)
+        synthetic_station(200, seed).frame.to_csv(tmp_path / f"s{seed}.csv", index=False)
     files, out = sorted(tmp_path.glob("s*.csv")), tmp_path / "out"
     models = "--model", "Mean: likelihood=sum-of-squares", "--model", "Spread: likelihood=gaussian calibrate=false"
     arguments = "batch", *files, "--target", "y", "--restarts", 2, *models, "--workers", 1, "--out", out

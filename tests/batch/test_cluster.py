@@ -8,7 +8,7 @@ import pytest
 
 import raingate
 from raingate.errors import InputError
-from raingate.runs.batch import workers
+from raingate.workflows.batch import workers
 
 distributed = pytest.importorskip("distributed")
 

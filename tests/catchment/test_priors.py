@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from catchment_tools import catchment
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import stats
 
 from raingate import InputError

@@ -1,7 +1,7 @@
 import pytest
 
 from raingate.catchment.synthetic import two_regimes
-from raingate.runs.settings import make_settings
+from raingate.workflows.settings import make_settings
 from raingate_dashboard.jobs import work
 from raingate_dashboard.jobs.queue import Limits, Queue
 from raingate_dashboard.jobs.store import Store

@@ -7,7 +7,7 @@ import panel_material_ui as pmui
 import pytest
 
 from raingate.catchment.settings import CatchmentSettings
-from raingate.runs.settings import make_settings
+from raingate.workflows.settings import make_settings
 from raingate_dashboard.pages.catchment.model import ModelForm
 from raingate_dashboard.ui.layout import Text
 from raingate_dashboard.workspace import Workspace

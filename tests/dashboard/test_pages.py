@@ -8,7 +8,7 @@ import panel_material_ui as pmui
 import pytest
 
 import raingate
-from raingate.runs.settings import make_settings
+from raingate.workflows.settings import make_settings
 from raingate_dashboard.pages import compare, predictions, run
 from raingate_dashboard.ui.layout import Text
 from raingate_dashboard.workspace import Workspace

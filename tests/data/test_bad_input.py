@@ -13,8 +13,7 @@ import pytest
 import xlsxwriter
 from data.layouts import LAYOUTS
 from data.test_tables import SAVINGS
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from python_calamine import CalamineWorkbook
 
 import raingate

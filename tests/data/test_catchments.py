@@ -8,12 +8,12 @@ import pytest
 
 import raingate
 from raingate import InputError, Record
-from raingate.data.checks import checks
-from raingate.data.demos import DEMOS
 from raingate.data.forcing import catchment_forcing
 from raingate.data.options import ReadOptions
 from raingate.data.pet import oudin
+from raingate.data.quality import checks
 from raingate.data.questions import Question, answered
+from raingate.workflows.demos import DEMOS
 
 
 def asked(record):

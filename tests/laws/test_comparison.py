@@ -13,7 +13,7 @@ from raingate.catchment.cross_validation import blocks, coordinates, cross_valid
 from raingate.catchment.model import CatchmentModel
 from raingate.prediction.stacking import stacking_weights
 from raingate.runs.ranking import block_bootstrap_error, rank
-from raingate.runs.settings import make_settings
+from raingate.workflows.settings import make_settings
 from raingate_dashboard.summaries.comparison import headline, ranked_rows, ranking_table
 
 FRAME = catchment(years=4, phi=0.8).frame

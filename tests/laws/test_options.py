@@ -12,7 +12,7 @@ import typer.main
 from catchment_tools import catchment, record_of, write_csv
 
 import raingate
-from raingate.runs.trust import trust
+from raingate.workflows.verdict import trust
 from raingate_dashboard.cli.main import app
 from raingate_dashboard.report import report
 
@@ -96,9 +96,9 @@ def outcome(cli, monkeypatch):
 
     for name in ("cli.fit.finish", "cli.study.finish", "report.report"):
         monkeypatch.setattr(f"raingate_dashboard.{name}", hand_over)
-    monkeypatch.setattr("raingate.runs.batch.batch", hand_over)
-    monkeypatch.setattr("raingate.data.relevance.read", read)
-    monkeypatch.setattr("raingate.runs.file.load", cache(raingate.load))
+    monkeypatch.setattr("raingate.workflows.batch.batch", hand_over)
+    monkeypatch.setattr("raingate.workflows.read_relevance.read", read)
+    monkeypatch.setattr("raingate.workflows.fitting.load", cache(raingate.load))
     monkeypatch.setattr(typer.main, "get_command", cache(typer.main.get_command))
 
     def run(words):

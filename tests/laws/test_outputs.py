@@ -75,7 +75,7 @@ def no_work(monkeypatch):
     def fail(*arguments, **options):
         pytest.fail("The work began before the output was checked.")
 
-    monkeypatch.setattr("raingate.runs.file.load", fail)
+    monkeypatch.setattr("raingate.workflows.fitting.load", fail)
     monkeypatch.setattr(raingate.Fit, "advance", fail)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from raingate.catchment.synthetic import two_regimes
 from raingate.errors import InputError
-from raingate.runs.settings import make_settings
+from raingate.workflows.settings import make_settings
 from raingate_dashboard.jobs.queue import Limits, Queue
 from raingate_dashboard.jobs.store import Store
 from raingate_dashboard.workspace import Workspace

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from raingate.data.periods import FITTING
 from raingate.likelihoods.gamma import Gamma
 from raingate.likelihoods.hurdle import Hurdle
 from raingate.likelihoods.mixture import Mixture
 from raingate.likelihoods.transformed import Transformed, box_cox
 from raingate.prediction.persistence import Persistence
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import FITTING
 
 
 def prediction_of(*members, observed=None, memories=(), index=None, unit="mm/day", **fields):

@@ -6,12 +6,12 @@ import pytest
 from prediction.examples import correlated_scores, flow, normal, prediction_of, rain
 from scipy import stats
 
+from raingate.data.periods import FITTING, HELD_OUT
 from raingate.errors import InputError
 from raingate.numerics.threads import limit_threads
 from raingate.prediction import diagnostics
 from raingate.prediction.generator import SeriesGenerator
 from raingate.prediction.persistence import Persistence
-from raingate.runs.periods import FITTING, HELD_OUT
 
 MEMORIES = ((0.5, 2.0), (0.3, 40.0))
 

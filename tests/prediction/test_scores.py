@@ -4,13 +4,13 @@ import scoringrules
 from prediction.examples import flow, normal, prediction_of, rain
 from scipy import stats
 
+from raingate.data.periods import FITTING, WARM_UP
 from raingate.errors import InputError
 from raingate.likelihoods.gamma import Gamma
 from raingate.likelihoods.transformed import Transformed
 from raingate.prediction import diagnostics
 from raingate.prediction.change import mean_change
 from raingate.prediction.prediction import combine
-from raingate.runs.periods import FITTING, WARM_UP
 
 SIZE = 400
 rng = np.random.default_rng(0)

@@ -9,6 +9,7 @@ from risk.plain import event_losses
 from scipy import stats
 
 import raingate
+from raingate.data.periods import FITTING, HELD_OUT
 from raingate.errors import InputError
 from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.threads import limit_threads
@@ -16,7 +17,6 @@ from raingate.risk import wording
 from raingate.risk.assessment import assess, refine
 from raingate.risk.settings import LossSettings
 from raingate.risk.subject import Subject
-from raingate.runs.periods import FITTING, HELD_OUT
 
 DAYS, MEMORIES = 1461, ((0.5, 2.0), (0.05, 200.0))
 RAIN = rain(DAYS)

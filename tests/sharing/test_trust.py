@@ -7,10 +7,10 @@ import pytest
 from catchment_tools import record_of
 
 import raingate
+from raingate.data.periods import HELD_OUT
 from raingate.likelihoods.transformed import Transformed
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import HELD_OUT
-from raingate.runs.trust import Trust, judge, trust
+from raingate.workflows.verdict import Trust, judge, trust
 
 DAYS = 3000
 RNG = np.random.default_rng(0)

@@ -7,11 +7,11 @@ from scipy import stats
 
 import raingate
 from raingate.numerics.threads import limit_threads
-from raingate.runs.handle import Fit
 from raingate.station import explain
 from raingate.station.settings import StationSettings
 from raingate.station.stack import stack
-from raingate.station.synthetic import synthetic, true_distribution
+from raingate.station.synthetic import synthetic_station, true_distribution
+from raingate.workflows.fitting import Fit
 
 
 def finish(fit):
@@ -25,13 +25,13 @@ def densities(run):
 
 
 def test_synthetic_has_the_papers_scores():
-    x, y = synthetic(200_000).frame.to_numpy().T
+    x, y = synthetic_station(200_000).frame.to_numpy().T
     assert -true_distribution(x).log_density(y).mean() == pytest.approx(0.342, abs=0.005)
     assert -stats.norm(y.mean(), y.std()).logpdf(y).mean() == pytest.approx(1.139, abs=0.005)
 
 
 def test_synthetic_is_learned_and_the_mean_only_model_is_worse():
-    record = synthetic(5256)
+    record = synthetic_station(5256)
     best = -true_distribution(record.frame["x"].to_numpy()).log_density(record.frame["y"].to_numpy())[256:].mean()
     stacked, plain = (raingate.fit(record, target="y", test_from=257, likelihood=n) for n in (None, "sum-of-squares"))
     assert stacked.converged

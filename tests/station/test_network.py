@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from raingate.runs.handle import Fit
 from raingate.station import pruning
 from raingate.station.ensemble import Ensemble
 from raingate.station.forms import LIKELIHOODS, Form
 from raingate.station.network import BIAS, Network, Rows, Shape
 from raingate.station.problem import Problem
 from raingate.station.settings import StationSettings
-from raingate.station.synthetic import synthetic
+from raingate.station.synthetic import synthetic_station
+from raingate.workflows.fitting import Fit
 
 CASES = [(name, zeros) for name in LIKELIHOODS for zeros in (False, True) if name != "lognormal" or not zeros]
 
@@ -99,7 +99,9 @@ def test_a_class_that_empties_keeps_a_finite_rate():
 
 
 def test_sum_of_squares_has_one_spread_for_every_row():
-    fit = Fit(synthetic(300), StationSettings(target="y", likelihood="sum-of-squares", uncertainty="none", restarts=2))
+    fit = Fit(
+        synthetic_station(300), StationSettings(target="y", likelihood="sum-of-squares", uncertainty="none", restarts=2)
+    )
     while fit.advance():
         pass
     fitted = fit.run.prediction.during("fitting")

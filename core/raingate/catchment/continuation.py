@@ -9,12 +9,12 @@ import pandas as pd
 from raingate.catchment import evaporation
 from raingate.catchment.model import CatchmentModel, Inputs
 from raingate.data.forcing import catchment_forcing, names_with, temperature_roles
+from raingate.data.periods import FITTING, HELD_OUT, WARM_UP
 from raingate.data.pet import oudin_warmth
 from raingate.data.record import Column, Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.scenario import Scenario
-from raingate.runs.periods import FITTING, HELD_OUT, WARM_UP
 
 # The columns of a table of weather. Any others are those of the user's own that the gate reads.
 PRECIP, PET, FLOW, TEMP = "(precip)", "(pet)", "(flow)", "(temp)"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from raingate.catchment.run import CatchmentRun
-from raingate.runs.periods import WARM_UP
+from raingate.data.periods import WARM_UP
 
 _DRY_SPELL_DAYS, _WET = 7, 1.0
 _CLEAR_LEAD, _CREDIBLE, _NEGLIGIBLE = 0.6, 0.95, 0.05

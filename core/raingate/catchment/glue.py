@@ -11,12 +11,12 @@ from raingate.catchment.model import CatchmentModel
 from raingate.catchment.run import CatchmentRun
 from raingate.catchment.settings import GlueSettings
 from raingate.catchment.wiring import Wiring
+from raingate.data.periods import HELD_OUT, WARM_UP
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
 from raingate.numerics.program import Common, Stage, Varied, common
 from raingate.numerics.threads import parallel_map, thread_count
-from raingate.runs.periods import HELD_OUT, WARM_UP
 from raingate.runs.run import Run
 
 _BAND_DRAWS = 400

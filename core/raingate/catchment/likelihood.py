@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from raingate.catchment import autoregression, gate
-from raingate.catchment import error_models as em
+from raingate.catchment import autoregression, error_models as em, gate
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.wiring import Wiring, typical_exponent
 from raingate.likelihoods.transformed import box_cox

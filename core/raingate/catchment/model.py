@@ -12,6 +12,7 @@ from raingate.catchment.error_models import ERROR_MODELS, Scale
 from raingate.catchment.priors import PriorMap, Unknown
 from raingate.catchment.settings import CatchmentSettings
 from raingate.data.forcing import Forcing, catchment_forcing
+from raingate.data.periods import split
 from raingate.data.record import Record
 from raingate.errors import InputError, choose
 from raingate.experts import snow
@@ -19,7 +20,6 @@ from raingate.experts.parameters import Parameter, Prior
 from raingate.experts.table import EXPERTS
 from raingate.experts.topmodel import topmodel
 from raingate.numerics.arrays import Array
-from raingate.runs.periods import split
 from raingate.sampling.target import Symmetries
 
 RECOMMENDED_EXPERTS, RECOMMENDED_LIKELIHOOD = ("gr4j-plus",), "two-stage"

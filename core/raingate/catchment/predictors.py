@@ -4,12 +4,12 @@ from math import log, sqrt
 
 import numpy as np
 
+from raingate.data.periods import row_label
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 from raingate.numerics.program import Common, Stage, Varied
-from raingate.runs.periods import row_label
 
 PREDICTORS = {
     "rain3": "Rain of about the last 3 days",

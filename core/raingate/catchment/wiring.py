@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from raingate.catchment import error_models as em
-from raingate.catchment import gate, predictors, storms
+from raingate.catchment import error_models as em, gate, predictors, storms
 from raingate.catchment.model import CatchmentModel, Inputs
 from raingate.experts import snow
 from raingate.experts.parameters import Parameter

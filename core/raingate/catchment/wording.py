@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from raingate.catchment.ensemble import MEMBERS
 from raingate.catchment.predictors import describe
-from raingate.runs.periods import row_label
+from raingate.data.periods import row_label
 from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, rhat_text
 
 if TYPE_CHECKING:

@@ -1,14 +1,13 @@
 """Files to a record: read each, join them, settle roles and units, and apply what the user asked for."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from raingate.data.joining import add_attributes, is_attributes, join, joint_name
 from raingate.data.limits import check_shape
 from raingate.data.options import ROLES, WATER, ReadOptions
+from raingate.data.periods import row_at
 from raingate.data.questions import Question
 from raingate.data.record import Column, Record
 from raingate.data.remedies import apply_remedies
@@ -19,9 +18,6 @@ from raingate.data.steps import step_name, step_seconds, to_days
 from raingate.data.table import CHOSEN, Table, named
 from raingate.data.units import DAY, DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
 from raingate.errors import InputError
-from raingate.runs.periods import row_at
-
-DEMO_PREFIX = "demo:"
 
 
 def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], list[Table]]:
@@ -180,7 +176,7 @@ def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions
     )
 
 
-def _amend(record: Record, options: ReadOptions) -> Record:
+def amend(record: Record, options: ReadOptions) -> Record:
     """Apply options to a demo or a run's record, as if it were a file in standard units."""
     if options.replace(daily=options.daily or None) == ReadOptions():
         return record
@@ -191,17 +187,6 @@ def _amend(record: Record, options: ReadOptions) -> Record:
     return replace(_assemble([table], [], options), name=record.name, credit=record.credit)
 
 
-def read(paths: Source | Iterable[Source] | Record, **options: Any) -> Record:
-    """Read one file or several as a record, or amend a record. The options are the fields of `ReadOptions`.
-
-    Raises `Question` if the files cannot be read without an answer, and `InputError` if they cannot be read at all.
-    """
-    settings = ReadOptions.from_dict(options)
-    if isinstance(paths, Record):
-        return _amend(paths, settings)
-    sources = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    if len(sources) == 1 and str(sources[0]).startswith(DEMO_PREFIX):
-        from raingate.data.demos import demo  # which imports the models behind the synthetic records
-
-        return _amend(demo(str(sources[0]).removeprefix(DEMO_PREFIX)), settings)
-    return _assemble(*_tables(sources, settings), settings)
+def read_files(sources: list[Source], options: ReadOptions) -> Record:
+    """Raises `Question` if the files cannot be read without an answer, and `InputError` if they cannot be at all."""
+    return _assemble(*_tables(sources, options), options)

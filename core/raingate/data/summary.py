@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from raingate.data.checks import checks
 from raingate.data.forcing import catchment_forcing, names_with
+from raingate.data.periods import row_label
+from raingate.data.quality import checks
 from raingate.data.record import Record
 from raingate.data.steps import step_name, step_seconds
 from raingate.errors import InputError
-from raingate.runs.periods import row_label
 
 
 def looks_like_catchment(record: Record) -> bool:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from raingate.data.periods import WARM_UP
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import WARM_UP
 
 
 class Change(NamedTuple):

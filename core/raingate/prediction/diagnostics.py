@@ -85,8 +85,8 @@ def duration_curve(prediction: Prediction, points: int = 101, seed: int = 0) -> 
     edge = np.log(max(len(rows), 2))
     exceeded = 1 / (1 + np.exp(-np.linspace(-edge, edge, points)))
     ranks = np.rint((1 - exceeded) * (len(rows) - 1)).astype(int)
-    generator, members = SeriesGenerator(rows), max(_FEWEST_MEMBERS, _PROMPT_ROWS // len(rows))
-    generator = generator.sketch(members) if members < len(rows.members) else generator
+    members = max(_FEWEST_MEMBERS, _PROMPT_ROWS // len(rows))
+    generator = SeriesGenerator(rows.sketch(members) if members < len(rows.members) else rows)
     low, median, high = np.quantile(np.sort(generator.draws(_DRAWS, seed))[:, ranks], [0.05, 0.5, 0.95], axis=0)
     observed = np.sort(rows.observed)[ranks]
     return pd.DataFrame({"exceeded": exceeded, "observed": observed, "q05": low, "q50": median, "q95": high})

@@ -7,12 +7,12 @@ function, which is tabulated for each row from the top of any mass at zero out t
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 from numpy import float32 as f32
 
 from raingate.likelihoods.distribution import Distribution
@@ -24,11 +24,7 @@ from raingate.numerics.jit import kernel
 from raingate.numerics.threads import parallel_map
 from raingate.prediction.normals import SCORE, WIDTH, fill_scores, new_workspace, next_scores, streams
 from raingate.prediction.persistence import Persistence
-from raingate.prediction.seed_error import of_independent_members
 from raingate.prediction.timeline import Timeline
-
-if TYPE_CHECKING:
-    from raingate.prediction.prediction import Prediction
 
 _STEPS = 64  # intervals in a row's table, after which come its first score and its steps per unit of score
 _GRID = np.linspace(0, 1, _STEPS + 1)
@@ -44,6 +40,24 @@ _keepers: "WeakKeyDictionary[SeriesGenerator, int]" = WeakKeyDictionary()  # and
 # Takes the numbers of some series, and their values shaped (T, at least that many).
 # The values are overwritten once it returns.
 Consumer = Callable[[Array, Array], None]
+
+
+class Pool(Protocol):
+    """What a generator needs of a prediction."""
+
+    @property
+    def index(self) -> pd.Index: ...
+
+    @property
+    def members(self) -> tuple[Distribution, ...]: ...
+
+    @property
+    def distribution(self) -> Mixture: ...
+
+    @property
+    def persistence(self) -> Persistence | None: ...
+
+    def __len__(self) -> int: ...
 
 
 def tabulate(member: Distribution) -> Array:
@@ -108,7 +122,7 @@ def _generate(state: Array, recursion: Array, table: Array, values: Array) -> No
 class SeriesGenerator:
     """Series number i depends only on the seed, the stream and i. Tables are built on first use and kept if small."""
 
-    def __init__(self, prediction: "Prediction") -> None:
+    def __init__(self, prediction: Pool) -> None:
         self.prediction = prediction
         self._stream = prediction.persistence.stream if prediction.persistence else 0
         self._tables: dict[int, Array] = {}
@@ -120,11 +134,6 @@ class SeriesGenerator:
     @property
     def untabulated_rows(self) -> int:
         return (len(self.prediction.members) - len(self._tables)) * len(self.prediction)
-
-    def sketch(self, members: int) -> "SeriesGenerator":
-        """A rough stand-in that is quick to start, since it draws on only a few members."""
-        few = tuple(self.prediction.members[member] for member in self.members_of(np.arange(members), 0))
-        return SeriesGenerator(replace(self.prediction, members=few, weights=None, seed_error=of_independent_members))
 
     def members_of(self, series: Array, seed: int) -> Array:
         """Every run of consecutive series holds the members in nearly their exact proportions."""

@@ -9,8 +9,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numpy import float32 as f32
-from numpy import uint32 as u32
+from numpy import float32 as f32, uint32 as u32
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import inline, kernel

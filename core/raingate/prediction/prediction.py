@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from raingate.data.periods import FITTING, WARM_UP, row_at, row_label
 from raingate.data.units import from_depth
 from raingate.errors import InputError
 from raingate.likelihoods.distribution import Distribution
 from raingate.likelihoods.mixture import Mixture
 from raingate.numerics.arrays import Array
+from raingate.prediction.generator import SeriesGenerator
 from raingate.prediction.normals import stream_of
 from raingate.prediction.persistence import Memory, Persistence, estimate
 from raingate.prediction.scores import covered, crps, mean_scores, pit_range
 from raingate.prediction.seed_error import PooledFits, SeedError, of_independent_members
 from raingate.prediction.timeline import Timeline
-from raingate.runs.periods import FITTING, WARM_UP, row_at, row_label
 
 MAX_DRAWN_VALUES = 100_000_000
 _POOLED_CENTRES = 200
@@ -157,12 +158,15 @@ class Prediction:
 
     def draws(self, count: int, seed: int = 0) -> Array:
         """Coherent series, shaped (count, T). Each keeps one member throughout, and the persistence."""
-        from raingate.prediction.generator import SeriesGenerator
-
         if seed < 0 or not 0 <= count * max(len(self), 1000) <= MAX_DRAWN_VALUES:
             most = MAX_DRAWN_VALUES // max(len(self), 1000)
             raise InputError(f"Ask for 0 to {most:,} draws of these {len(self):,} rows, with a seed of zero or more.")
         return SeriesGenerator(self).draws(count, seed) if count and len(self) else np.empty((count, len(self)))
+
+    def sketch(self, count: int) -> Self:
+        """A rough stand-in whose series are quick to start, since it has only ``count`` of the members."""
+        few = tuple(self.members[member] for member in SeriesGenerator(self).members_of(np.arange(count), 0))
+        return replace(self, members=few, weights=None, seed_error=of_independent_members)
 
     def in_unit(self, flow_unit: str | None) -> tuple[str, float]:
         """A unit of flow such as m3/s as it is shown, and what to multiply values by. None is the prediction's own."""

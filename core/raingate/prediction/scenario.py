@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
+from raingate.data.periods import row_label
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.prediction.change import Change, mean_change
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import row_label
 
 UNADJUSTED = {"rain_scale": 1.0, "pet_scale": 1.0, "temp_shift": 0.0}
 MOST_SCALE, MOST_SHIFT = 10.0, 20.0

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from raingate.data.periods import FITTING, WARM_UP
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
@@ -26,7 +27,6 @@ from raingate.risk.settings import LossSettings
 from raingate.risk.sources import Source
 from raingate.risk.subject import Subject
 from raingate.risk.tally import Tally
-from raingate.runs.periods import FITTING, WARM_UP
 from raingate.runs.run import Run
 
 MAX_VALUES = 200_000_000_000  # series × rows × effort: several minutes of work

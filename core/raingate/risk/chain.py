@@ -5,6 +5,7 @@ Each series has its own rain network, rain, catchment parameters and flow errors
 
 import threading
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import ceil, exp, hypot
 from typing import Any
 
@@ -15,6 +16,7 @@ from raingate.catchment.continuation import completed, inputs_of
 from raingate.catchment.model import Inputs
 from raingate.catchment.run import CatchmentRun
 from raingate.catchment.wiring import Wiring
+from raingate.data.periods import HELD_OUT, WARM_UP, row_at, row_label
 from raingate.data.record import Column, Record
 from raingate.errors import InputError
 from raingate.likelihoods.transformed import Transformed
@@ -27,7 +29,6 @@ from raingate.prediction.generator import Consumer, SeriesGenerator
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
 from raingate.risk.sources import Source, is_rain, member_error, member_means
-from raingate.runs.periods import HELD_OUT, WARM_UP, row_at, row_label
 
 _BRIDGED_DAYS = 3  # a gap in the rain's predictors this short repeats the day before it
 _FEWEST_PAIRINGS = 7  # draws of the catchment's parameters for each rain network
@@ -94,12 +95,12 @@ class Chain(Source):
 
     catchment: CatchmentRun
     inputs: Inputs
-    rain: SeriesGenerator
+    rain: Prediction
     _threads: threading.local = field(default_factory=threading.local)
 
-    @property
+    @cached_property
     def tabulated(self) -> SeriesGenerator:
-        return self.rain
+        return SeriesGenerator(self.rain)
 
     def sketch(self, members: int) -> Source:
         return replace(self, rain=self.rain.sketch(members))
@@ -107,18 +108,18 @@ class Chain(Source):
     @property
     def _pairings(self) -> int:
         """Enough for every member of the catchment to meet some rain network."""
-        return max(_FEWEST_PAIRINGS, ceil(len(self.prediction.members) / len(self.rain.prediction.members)))
+        return max(_FEWEST_PAIRINGS, ceil(len(self.prediction.members) / len(self.rain.members)))
 
     def draws_of(self, series: Array, seed: int) -> Array:
-        return self.rain.members_of(series, seed) * self._pairings + series % self._pairings
+        return self.tabulated.members_of(series, seed) * self._pairings + series % self._pairings
 
     def fit_error(self, figures: Array, seed: int) -> float:
         """That of the rain's fit, together with that of the catchment's in what the rain network leaves over."""
         series = np.arange(len(figures))
-        networks = self.rain.members_of(series, seed)
-        left_over = figures - member_means(networks, figures, len(self.rain.prediction.members))[networks]
+        networks = self.tabulated.members_of(series, seed)
+        left_over = figures - member_means(networks, figures, len(self.rain.members))[networks]
         members = self.draws_of(series, seed) % len(self.prediction.members)
-        of_rain = member_error(self.rain.prediction, networks, figures)
+        of_rain = member_error(self.rain, networks, figures)
         return hypot(of_rain, member_error(self.prediction, members, left_over))
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool) -> None:
@@ -137,7 +138,7 @@ class Chain(Source):
                 values[lanes] = catchment.flow(parameters[lanes[1]], values[lanes], scores[lanes], picks[lanes])
             consume(numbers, values)
 
-        self.rain.run(series, seed, rain_to_flow, persistent)
+        self.tabulated.run(series, seed, rain_to_flow, persistent)
 
 
 def _unbroken(rain: Prediction, first: int, warm_up: int) -> Prediction:
@@ -193,5 +194,5 @@ def chain(catchment: Any, rain: Prediction, scenario: Scenario, start: str | Non
         effort=20,
         catchment=catchment,
         inputs=inputs,
-        rain=SeriesGenerator(rain),
+        rain=rain,
     )

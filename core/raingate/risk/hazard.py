@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from raingate.data.periods import FITTING
 from raingate.data.units import without_unit
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
@@ -12,7 +13,6 @@ from raingate.prediction.timeline import Timeline
 from raingate.risk.events import Rule, roll
 from raingate.risk.levels import level_unit
 from raingate.risk.settings import STATISTICS, LossSettings
-from raingate.runs.periods import FITTING
 
 
 @dataclass(frozen=True, eq=False)

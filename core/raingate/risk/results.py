@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from raingate.data.periods import row_label
 from raingate.numerics.arrays import Array
 from raingate.prediction.scenario import Scenario
 from raingate.risk.curve import Curve
@@ -16,7 +17,6 @@ from raingate.risk.damage import Damage, charge
 from raingate.risk.settings import LossSettings
 from raingate.risk.tally import YearlyLosses
 from raingate.risk.years import Years
-from raingate.runs.periods import row_label
 
 RETURN_PERIODS = (2, 5, 10, 20, 50, 100, 200)
 _FEWEST_EXCEEDANCES = 10  # simulated years beyond a return period, for it to be given

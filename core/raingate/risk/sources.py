@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from raingate.data.periods import WARM_UP
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.generator import Consumer, SeriesGenerator
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
-from raingate.runs.periods import WARM_UP
 from raingate.runs.run import Run
 
 _FORECASTS = "This model sees earlier observations, so each series is a run of forecasts that follow the record."
@@ -32,16 +32,14 @@ class Source:
     def generator(self) -> SeriesGenerator:
         return SeriesGenerator(self.prediction)
 
-    @property
+    @cached_property
     def tabulated(self) -> SeriesGenerator:
         """The generator whose tables the series need."""
         return self.generator
 
     def sketch(self, members: int) -> "Source":
         """A rough stand-in, for a first answer."""
-        rough = replace(self)
-        rough.generator = self.generator.sketch(members)
-        return rough
+        return replace(self, prediction=self.prediction.sketch(members))
 
     def counted_rows(self, match_observed: bool) -> Array:
         """Those that are predicted and past the warm-up and, if asked and if any is, observed."""
@@ -55,6 +53,7 @@ class Source:
         """The same series, of which only these rows count."""
         other = replace(self, rows=rows)
         other.generator = self.generator
+        other.tabulated = self.tabulated
         return other
 
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool) -> None:
@@ -66,7 +65,7 @@ class Source:
 
     def fit_error(self, figures: Array, seed: int) -> float:
         """How far the mean of a figure, given for each of the first series, would move with another fit's seed."""
-        return member_error(self.generator.prediction, self.draws_of(np.arange(len(figures)), seed), figures)
+        return member_error(self.prediction, self.draws_of(np.arange(len(figures)), seed), figures)
 
 
 def member_means(members: Array, figures: Array, count: int) -> Array:

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from raingate.data.periods import row_label
 from raingate.prediction.scenario import NO_BASELINE
 from raingate.risk.results import RETURN_PERIODS, Assessment
-from raingate.runs.periods import row_label
 
 
 def rounded(value: float, digits: int = 3) -> str:

@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from raingate.data.periods import FITTING
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import FITTING
 
 _DAYS = 365  # 29 February shares the slot of the day before
 _SHORTEST_OFF_SEASON = 28  # days that no year covers. Anything shorter is a gap in the season.

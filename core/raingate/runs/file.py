@@ -4,10 +4,9 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import h5netcdf
 import h5py
@@ -16,10 +15,7 @@ import xarray as xr
 from raingate import __version__
 from raingate.data.record import Record
 from raingate.errors import InputError
-from raingate.runs.settings import KINDS, Settings, part
-
-if TYPE_CHECKING:
-    from raingate.runs.run import Run
+from raingate.runs.settings import Settings
 
 FORMAT_VERSION = 3
 MAX_BYTES = 2**31  # unpacked
@@ -59,9 +55,20 @@ def _is_numbers(array: xr.DataArray) -> bool:
     return array.dtype.kind in "fiu" and array.ndim > 0 and array.size > 0
 
 
+class Stored(NamedTuple):
+    """What `encode` was given, in the format that it was written in."""
+
+    format: int
+    kind: str
+    record: Record
+    settings: dict[str, Any]
+    seconds: float
+    groups: dict[str, xr.Dataset]
+
+
 @contextmanager
-def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, dict[str, xr.Dataset]]]:
-    """What `encode` was given. Any fault in the file, found here or in the block, becomes one message."""
+def opened(path: Path, content: str) -> Iterator[Stored]:
+    """Any fault in the file, found here or in the block, becomes one message."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:
@@ -69,22 +76,13 @@ def opened(path: Path, content: str) -> Iterator[tuple[Record, Settings, float, 
             about = tree.attrs
             if about.get("raingate_format", 0) > FORMAT_VERSION:
                 raise InputError(f"{path.name} was saved by a newer Raingate. Upgrade to open it.")
-            if about.get("content") != content or about.get("kind") not in KINDS or tree.nbytes > MAX_BYTES:
+            if about.get("content") != content or tree.nbytes > MAX_BYTES:
                 raise InputError(f"{path.name} is not a Raingate {content} file.")
             groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
-        stored = json.loads(about["settings"])
-        import_module(f"raingate.{about['kind']}.migration").migrate(about["raingate_format"], stored, groups)
-        settings = part(about["kind"], "settings").from_dict(stored)
-        yield Record.from_dataset(groups.pop("record")), settings, float(about["seconds"]), groups
+        record = Record.from_dataset(groups.pop("record"))
+        settings = json.loads(about["settings"])
+        yield Stored(about["raingate_format"], about["kind"], record, settings, float(about["seconds"]), groups)
     except InputError:
         raise
     except Exception as error:  # HDF5 reports damage through many exception types
         raise InputError(f"{path.name} is damaged, or is not a Raingate {content} file.") from error
-
-
-def load(path: str | Path) -> "Run":
-    """Open a run saved by `Run.save` or ``raingate fit``."""
-    with opened(Path(path), "run") as (record, settings, seconds, groups):
-        run = part(settings.kind, "run").from_groups(record, settings, groups)
-    run.seconds = seconds
-    return run

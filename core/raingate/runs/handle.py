@@ -2,22 +2,17 @@
 
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import xarray as xr
 
-from raingate.data.record import Record
-from raingate.errors import InputError
 from raingate.numerics.threads import serial_blas
 from raingate.outputs import CHECKPOINT, check_output
 from raingate.runs import file
 from raingate.runs.engine import Engine, Snapshot
-from raingate.runs.relevance import chosen_options, refuse_idle, settings_from
 from raingate.runs.run import Run
-from raingate.runs.settings import Settings, part
 from raingate.writing import write_atomically
 
 CHECKPOINT_SECONDS = 5.0
@@ -25,20 +20,20 @@ CHECKPOINT_SECONDS = 5.0
 State = Literal["running", "paused", "finished", "stopped", "failed"]
 
 
-class Fit:
-    """A fit in progress. `start` runs it on a thread of its own; a job queue calls `advance` instead.
+class Handle:
+    """Drives an engine. `start` runs it on a thread of its own; a job queue calls `advance` instead.
 
-    With ``checkpoint``, its state is saved there every few seconds, and `Fit.restore` carries on from it.
-    ``settings.extensions`` counts the times that it is run for longer, so that its run can be repeated.
+    With ``checkpoint``, its state is saved there every few seconds. ``extensions`` is how many times to run the fit
+    for longer. The count is kept in the run's settings, so that the run can be repeated.
     """
 
-    def __init__(self, record: Record, settings: Settings, checkpoint: str | Path | None = None) -> None:
+    def __init__(self, engine: Engine, extensions: int = 0, checkpoint: str | Path | None = None) -> None:
         if checkpoint:
             check_output(checkpoint, CHECKPOINT)
-        self._engine: Engine = part(settings.kind, "engine")(record, settings)
+        self._engine = engine
         self.record = self._engine.record
-        self.settings = self._engine.settings.replace(extensions=settings.extensions or 0)
-        self._extensions_due = settings.extensions or 0
+        self.settings = self._engine.settings.replace(extensions=extensions)
+        self._extensions_due = extensions
         self.state: State = "running"
         self.run: Run | None = None  # set on finishing, and on stopping late enough to keep something
         self.error: Exception | None = None
@@ -50,29 +45,16 @@ class Fit:
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
 
-    @classmethod
-    def restore(cls, checkpoint: str | Path) -> Self:
-        with file.opened(Path(checkpoint), "checkpoint") as (record, settings, seconds, groups):
-            fit = cls(record, settings)
-            fit._extensions_due = int(groups["handle"]["extensions_due"]) if "handle" in groups else 0
-            if state := {str(name): array.to_numpy() for name, array in groups["state"].items()}:
-                fit._engine.restore(state)
-        fit.settings = fit.settings.replace(extensions=settings.extensions)
-        fit._checkpoint = Path(checkpoint)
-        fit.seconds = fit._saved_at = seconds
-        fit._snapshot = fit._engine.snapshot()
-        return fit
-
-    @classmethod
-    def resumed(cls, record: Record, settings: Settings, checkpoint: str | Path) -> Self:
-        """Carry on from the checkpoint if it is of this very fit. Otherwise start afresh."""
-        fresh = cls(record, settings, checkpoint)
-        with suppress(InputError):
-            saved = cls.restore(checkpoint)
-            settings = saved.settings.replace(extensions=saved.settings.extensions or 0)
-            if settings == fresh.settings and saved.record.to_dataset().identical(fresh.record.to_dataset()):
-                return saved
-        return fresh
+    def _carry_on(self, stored: file.Stored, extensions: int | None, checkpoint: Path) -> None:
+        """Take up the state that `save_checkpoint` stored."""
+        groups = stored.groups
+        self._extensions_due = int(groups["handle"]["extensions_due"]) if "handle" in groups else 0
+        if state := {str(name): array.to_numpy() for name, array in groups["state"].items()}:
+            self._engine.restore(state)
+        self.settings = self.settings.replace(extensions=extensions)
+        self._checkpoint = checkpoint
+        self.seconds = self._saved_at = stored.seconds
+        self._snapshot = self._engine.snapshot()
 
     @property
     def done(self) -> bool:
@@ -177,25 +159,3 @@ class Fit:
             if not self.advance():
                 with self._changed:
                     self._changed.wait_for(lambda: self.state != "paused")
-
-
-def _settings(settings: Settings | None, options: dict[str, Any]) -> Settings:
-    combined = settings_from(options, settings)
-    if settings:
-        refuse_idle(chosen_options(settings), combined)
-    return combined
-
-
-def start(record: Record, settings: Settings | None = None, **options: Any) -> Fit:
-    """Begin a fit in the background. Keyword options are fields of the settings."""
-    return Fit(record, _settings(settings, options)).start()
-
-
-def fit(record: Record, settings: Settings | None = None, **options: Any) -> Run:
-    """Fit a catchment or, with ``target=``, a station. Keyword options are fields of the settings."""
-    handle = Fit(record, _settings(settings, options))
-    while handle.advance():
-        pass
-    if not (run := handle.wait()):
-        raise InputError("The fit ended before it had anything to keep.")
-    return run

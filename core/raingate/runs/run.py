@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
+from raingate.data.periods import FITTING, HELD_OUT
 from raingate.data.record import Record
 from raingate.numerics.arrays import Array
 from raingate.outputs import RUN, check_output
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
 from raingate.runs.file import encode
-from raingate.runs.periods import FITTING, HELD_OUT
 from raingate.runs.settings import Settings
 from raingate.writing import write_atomically
 

@@ -1,21 +1,12 @@
 """What every fit is told, whichever interface starts it."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, ClassVar
 
 from raingate.errors import InputError
 from raingate.options import Options, option
 
-# A kind of fit is a package with modules `settings`, `engine` and `run`, which hold e.g. `StationSettings`,
-# `StationEngine` and `StationRun`.
-KINDS = ("catchment", "station")
 MAX_EXTENSIONS = 100
-
-
-def part(kind: str, module: str) -> Any:
-    """The settings, engine or run class of a kind of fit."""
-    return getattr(import_module(f"raingate.{kind}.{module}"), kind.title() + module.title())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +32,3 @@ class Settings(Options):
             raise InputError("The seed must be zero or more.")
         if not 0 <= (self.extensions or 0) <= MAX_EXTENSIONS:
             raise InputError(f"A fit can be run for longer from 0 to {MAX_EXTENSIONS} times, not {self.extensions}.")
-
-
-def make_settings(**options: Any) -> Settings:
-    """Settings for a station if a target is named, and for a catchment otherwise."""
-    return part("station" if options.get("target") else "catchment", "settings").from_dict(options)

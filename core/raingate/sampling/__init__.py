@@ -1,1 +1,5 @@
 """Samplers that see only the log density of a batch of points."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from raingate.data.periods import split
 from raingate.data.record import Record
 from raingate.errors import InputError, choose
 from raingate.numerics.arrays import Array
-from raingate.runs.periods import split
 from raingate.station.features import Feature, cycles, evaluate, find_column
 from raingate.station.forms import LIKELIHOODS, Form, candidates, check_support, find_knee, find_resolution
 from raingate.station.network import Shape

@@ -9,12 +9,12 @@ import numpy as np
 import xarray as xr
 from scipy.special import logsumexp
 
+from raingate.data.periods import FITTING, HELD_OUT, split
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
-from raingate.runs.periods import FITTING, HELD_OUT, split
 from raingate.runs.run import Run
 from raingate.station.agreement import RestartError
 from raingate.station.baselines import baseline_scores

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from raingate.data.periods import HELD_OUT
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.likelihoods.distribution import Distribution
@@ -15,7 +16,6 @@ from raingate.likelihoods.piecewise import Piecewise
 from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import HELD_OUT
 from raingate.runs.run import Run
 from raingate.station.baselines import baseline_scores
 from raingate.station.features import find_column

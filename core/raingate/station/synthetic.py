@@ -25,7 +25,7 @@ def true_band(record: Record, target: str, x: Array) -> Array | None:
     return true_distribution(x).value(ndtri(np.array([[0.05], [0.5], [0.95]]))) if known else None
 
 
-def synthetic(rows: int = TRAINING_ROWS + 1024, seed: int = 0) -> Record:
+def synthetic_station(rows: int = TRAINING_ROWS + 1024, seed: int = 0) -> Record:
     """An undated table of x and y, with rows numbered from 1. The benchmark fits the first 256."""
     x_random, y_random = np.random.default_rng(seed).spawn(2)
     x = x_random.uniform(0, np.pi, rows)

@@ -34,8 +34,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Fit many files with one or more models. Run it again to carry on: finished, unchanged fits are skipped."""
-    from raingate.runs.batch import SUMMARY, by_model
-    from raingate.runs.batch.task import FAILED
+    from raingate.workflows import FAILED, SUMMARY, by_model
 
     models = dict(map(_model, model or ()))
     if len(models) < len(model or ()):
@@ -71,7 +70,7 @@ def command(
 
 
 def _print_trust(levels: list[str]) -> None:
-    from raingate.runs.trust import Trust
+    from raingate.workflows import Trust
 
     for level in ("error", "warning", "success"):
         if count := levels.count(level):

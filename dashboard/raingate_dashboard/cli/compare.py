@@ -11,7 +11,7 @@ import raingate
 from raingate_dashboard.cli.output import AsJson, print_json, print_table
 
 if TYPE_CHECKING:
-    from raingate.runs.comparison import Comparison
+    from raingate.workflows import Comparison
 
 
 def command(
@@ -25,9 +25,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Rank runs by cross-validation, beside their held-out scores and any valid evidence."""
-    from raingate.data.export import write_table
+    from raingate.data import write_table
     from raingate.outputs import PREDICTION, check_outputs
-    from raingate.prediction.exports import labelled
+    from raingate.prediction import labelled
 
     check_outputs([(stacked, PREDICTION), (averaged, PREDICTION)], inputs=runs)
     comparison = raingate.compare({str(path): raingate.load(path) for path in runs})
@@ -50,7 +50,7 @@ def show(comparison: "Comparison", as_json: bool) -> None:
 
 
 def _print_tables(comparison: "Comparison", rows: list[dict[Any, Any]]) -> None:
-    from raingate.runs.comparison import gap_in_words
+    from raingate.workflows import gap_in_words
 
     ranked = sorted(rows, key=lambda row: row["cv_nlpd"])
     print("Cross-validation inside the fitting period:")

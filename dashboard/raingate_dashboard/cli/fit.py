@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import raingate
-from raingate.catchment.settings import CatchmentSettings
-from raingate.data.options import ReadOptions
+from raingate.catchment import CatchmentSettings
+from raingate.data import ReadOptions
 from raingate.errors import InputError
-from raingate.runs.settings import Settings
-from raingate.station.settings import StationSettings
+from raingate.runs import Settings
+from raingate.station import StationSettings
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table, print_trust, progress_bar, trust_json
 
 if TYPE_CHECKING:
-    from raingate.data.record import Record
-    from raingate.runs.handle import Fit
-    from raingate.runs.run import Run
-    from raingate.runs.trust import Trust
+    from raingate.data import Record
+    from raingate.runs import Run
+    from raingate.workflows import Fit, Trust
 
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Data files, or a demo such as demo:leaf-river.")]
 fit_options = with_options(
@@ -51,13 +50,10 @@ def command(
 
     An interrupted fit carries on from its last checkpoint when the same command is run again.
     """
-    from raingate.data.numeric import read_numbers
-    from raingate.data.relevance import amend_stored
+    from raingate.data import read_numbers
     from raingate.outputs import CHECKPOINT, RUN, check_output
-    from raingate.runs.file import is_run_file
-    from raingate.runs.handle import Fit
-    from raingate.runs.relevance import settings_from
-    from raingate.runs.trust import trust
+    from raingate.runs import is_run_file
+    from raingate.workflows import Fit, amend_stored, settings_from, trust
 
     inputs = [*files, index_file]
     check_output(out, RUN, inputs)
@@ -90,13 +86,13 @@ def command(
 
 def read_record(files: list[str], reading: dict[str, Any]) -> "Record":
     """Read, and say on stderr what was converted and what looks wrong."""
-    from raingate.data.relevance import read_strictly
+    from raingate.workflows import read_strictly
 
     return _remarked(read_strictly(files, reading))
 
 
 def _remarked(record: "Record") -> "Record":
-    from raingate.data.checks import checks
+    from raingate.data import checks
 
     for remark in (*record.notes, *checks(record)):
         print(remark, file=sys.stderr)
@@ -114,8 +110,7 @@ def finish(fit: "Fit", label: str = "") -> "Run":
 
 
 def _describe(run: "Run", trust: "Trust") -> None:
-    from raingate.catchment import criticism
-    from raingate.catchment.run import CatchmentRun
+    from raingate.catchment import CatchmentRun, criticism
 
     print(f"{run.title}, fitted in {run.seconds:.1f} s\n{run.verdict}\n")
     print_trust(trust)

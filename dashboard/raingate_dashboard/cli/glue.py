@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import raingate
-from raingate.catchment.settings import GlueSettings
+from raingate.catchment import GlueSettings
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table, progress_bar
 
@@ -24,7 +24,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Set GLUE's band beside a run's Bayesian band."""
-    from raingate.data.export import write_table
+    from raingate.data import write_table
     from raingate.outputs import GLUE_BANDS, GLUE_SAMPLES, check_outputs
 
     check_outputs([(out, GLUE_BANDS), (dotty, GLUE_SAMPLES)], inputs=[run])

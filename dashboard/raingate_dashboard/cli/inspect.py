@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from raingate.data.options import ReadOptions
-from raingate.station.settings import StationSettings
+from raingate.data import ReadOptions
+from raingate.station import StationSettings
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table
 
@@ -18,9 +18,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Show the dates, columns, roles and units read from files, and check them."""
-    from raingate.data.forcing import names_with, require_units
-    from raingate.data.relevance import read_strictly
-    from raingate.data.summary import looks_like_catchment, summarise
+    from raingate.data import looks_like_catchment, names_with, require_units, summarise
+    from raingate.workflows import read_strictly
 
     record = read_strictly(files, (StationSettings.reading if station else {}) | reading)
     if not station and looks_like_catchment(record) and names_with(record, "flow") and reading.get("daily", True):

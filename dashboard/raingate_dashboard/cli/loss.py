@@ -8,15 +8,15 @@ import typer
 
 import raingate
 from raingate.errors import InputError
-from raingate.risk.settings import LossSettings
+from raingate.risk import LossSettings
 from raingate_dashboard.cli.fit import read_options
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table, print_trust, progress_bar, trust_json
 from raingate_dashboard.cli.predict import Historical, NewFiles, RunFile, read_scenario
 
 if TYPE_CHECKING:
-    from raingate.risk.results import Assessment
-    from raingate.runs.run import Run
+    from raingate.risk import Assessment
+    from raingate.runs import Run
 
 _OPTION_HELP = (
     "An option or scenario to set beside the baseline, as in 'Higher levee: threshold=45 cost=0.3'. Change any loss "
@@ -43,12 +43,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Simulate the losses from floods, heat, pollution or low flow, with their return periods."""
-    from raingate.data.export import write_table
+    from raingate.data import write_table
     from raingate.outputs import EXCEEDANCE, check_output
-    from raingate.risk import wording
-    from raingate.risk.assessment import loss_settings
-    from raingate.risk.options import compare_options
-    from raingate.runs.trust import trust
+    from raingate.risk import compare_options, loss_settings, wording
+    from raingate.workflows import trust
 
     if out:
         check_output(out, EXCEEDANCE, inputs=[run_file, rain, damage_table, *(files or ()), *(historical or ())])
@@ -81,8 +79,7 @@ def loss_options(
     options: dict[str, Any], damage_table: Path | None, alternatives: dict[str, dict[str, Any]], area: float | None
 ) -> dict[str, Any]:
     """The options of `loss`, each of which has an effect. ``area`` is that with which new files are read."""
-    from raingate.risk.assessment import loss_settings
-    from raingate.risk.relevance import idle_options, refuse_idle
+    from raingate.risk import idle_options, loss_settings, refuse_idle
 
     if damage_table and "damage" in options:
         raise InputError("Give the damage table with --damage-table or with --damage, not both.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from raingate.runs.trust import Trust
+    from raingate.workflows import Trust
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 

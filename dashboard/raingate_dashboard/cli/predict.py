@@ -13,8 +13,8 @@ from raingate_dashboard.cli.fit import read_options, read_record
 from raingate_dashboard.cli.output import AsJson, print_json, print_trust, trust_json
 
 if TYPE_CHECKING:
-    from raingate.prediction.scenario import Outlook, Scenario
-    from raingate.runs.run import Run
+    from raingate.prediction import Outlook, Scenario
+    from raingate.runs import Run
 
 RunFile = Annotated[Path, typer.Argument(metavar="RUN.nc", help="A run saved by raingate fit.")]
 NewFiles = Annotated[
@@ -53,15 +53,12 @@ def command(
     """Write each day's predictive mean, quantiles and log density and, if asked, coherent series."""
     import numpy as np
 
-    from raingate.catchment.criticism import daily_parts
-    from raingate.catchment.run import CatchmentRun
-    from raingate.data.export import write_table
-    from raingate.data.options import ReadOptions
+    from raingate.catchment import CatchmentRun, daily_parts
+    from raingate.data import WARM_UP, ReadOptions, row_label, write_table
     from raingate.outputs import PREDICTION, check_output
-    from raingate.prediction.exports import labelled
-    from raingate.runs.periods import WARM_UP, row_label
-    from raingate.runs.trust import trust
-    from raingate.station.export import FORMATS
+    from raingate.prediction import labelled
+    from raingate.station import FORMATS
+    from raingate.workflows import trust
 
     if flow_unit and (form or parts):
         raise InputError("--flow-unit goes with the usual columns, and not with --format or --parts.")
@@ -113,7 +110,7 @@ def read_scenario(
     run: "Run", files: list[str] | None, historical: list[str] | None, reading: dict[str, Any]
 ) -> "Scenario":
     """Says on stderr what the run makes of the files, such as how unfamiliar a station's new predictors are."""
-    from raingate.prediction.scenario import Scenario
+    from raingate.prediction import Scenario
 
     if not files:
         if historical or reading:

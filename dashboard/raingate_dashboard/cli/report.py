@@ -7,7 +7,7 @@ import typer
 
 import raingate
 from raingate.errors import InputError
-from raingate.risk.settings import LossSettings
+from raingate.risk import LossSettings
 from raingate_dashboard.cli.fit import read_options
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.loss import Alternatives, DamageTable, RainRun, loss_options, read_alternatives, unspent
@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Write one self-contained HTML report. FILE, a scale or --temp-shift adds a scenario."""
     from raingate.outputs import REPORT, check_output
-    from raingate.prediction.scenario import UNADJUSTED, Scenario
+    from raingate.prediction import UNADJUSTED, Scenario
     from raingate_dashboard.jobs.store import unused_name
     from raingate_dashboard.report import report
     from raingate_dashboard.report.findings import THIS_RUN

@@ -32,7 +32,7 @@ def command(
 
     With --run, that run and the baselines are scored on the same rows.
     """
-    from raingate.data.relevance import read_strictly
+    from raingate.workflows import read_strictly
 
     submitted = read_strictly([file], {"daily": False} | reading)
     card = raingate.score(submitted, raingate.load(run_file) if run_file else None, observed, resolution)

@@ -6,8 +6,8 @@ import json
 import pandas as pd
 
 from raingate import __version__
-from raingate.data.record import Record
-from raingate.runs.settings import Settings
+from raingate.data import Record
+from raingate.runs import Settings
 
 
 def _digest(record: Record, *facts: object) -> str:

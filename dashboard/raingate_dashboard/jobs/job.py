@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Literal
 from raingate.errors import InputError
 
 if TYPE_CHECKING:
-    from raingate.runs.engine import Snapshot
-    from raingate.runs.handle import Fit
-    from raingate.runs.run import Run
+    from raingate.runs import Run, Snapshot
+    from raingate.workflows import Fit
 
 State = Literal["running", "paused", "finished", "stopped", "failed"]
 
@@ -41,7 +40,7 @@ class About:
 
 @lru_cache(maxsize=8)
 def _load(path: Path, revision: int) -> "Run":
-    from raingate.runs.file import load
+    from raingate.workflows import load
 
     return load(path)
 
@@ -80,7 +79,7 @@ class Job:
 
     def load_fit(self) -> "Fit":
         """The fit in progress or, failing that, as it was last saved."""
-        from raingate.runs.handle import Fit
+        from raingate.workflows import Fit
 
         if fit := self.fit:
             return fit

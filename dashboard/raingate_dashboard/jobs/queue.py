@@ -14,10 +14,10 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Literal, Self
 
-from raingate.data.record import Record
+from raingate.data import Record
 from raingate.errors import InputError
-from raingate.numerics.threads import limit_threads, thread_count
-from raingate.runs.settings import Settings
+from raingate.numerics import limit_threads, thread_count
+from raingate.runs import Settings
 from raingate_dashboard.jobs import digests, work
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import Store, home
@@ -62,7 +62,7 @@ class Queue:
         return self
 
     def submit(self, visitor: str, record: Record, settings: Settings, name: str = "") -> Job:
-        from raingate.runs.handle import Fit
+        from raingate.workflows import Fit
 
         def prepare(job: Job) -> None:
             job.fit = Fit(record, settings, job.checkpoint_path)

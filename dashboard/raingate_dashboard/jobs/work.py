@@ -12,7 +12,7 @@ from raingate_dashboard.jobs.job import Job, State
 from raingate_dashboard.jobs.store import Store
 
 if TYPE_CHECKING:
-    from raingate.runs.handle import Fit
+    from raingate.workflows import Fit
 
 SLICE_SECONDS = 0.5
 
@@ -43,7 +43,7 @@ def take_slice(job: Job, store: Store, lock: threading.Condition) -> bool:
 
 def adopt(job: Job, content: bytes) -> None:
     """Make an uploaded run file the job's result."""
-    from raingate.runs.file import load
+    from raingate.workflows import load
     from raingate.writing import write_atomically
 
     with job.naming_faults():
@@ -56,7 +56,7 @@ def adopt(job: Job, content: bytes) -> None:
 
 
 def _reuse(job: Job, store: Store) -> State | None:
-    from raingate.runs.file import load
+    from raingate.workflows import load
     from raingate.writing import write_atomically
 
     about = job.about

@@ -8,9 +8,9 @@ import panel as pn
 import panel_material_ui as pmui
 from markupsafe import Markup
 
-from raingate.catchment.study import study_settings
-from raingate.prediction.exports import labelled
-from raingate.runs.comparison import Comparison, compare
+from raingate.catchment import study_settings
+from raingate.prediction import labelled
+from raingate.workflows import Comparison, compare
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
 from raingate_dashboard.plots.bands import Bands

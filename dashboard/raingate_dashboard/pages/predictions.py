@@ -6,10 +6,9 @@ from typing import Any
 import pandas as pd
 import panel_material_ui as pmui
 
-from raingate.data.units import FLOW_UNITS
-from raingate.prediction.exports import labelled
-from raingate.runs.periods import FITTING, HELD_OUT
-from raingate.runs.run import Run
+from raingate.data import FITTING, FLOW_UNITS, HELD_OUT
+from raingate.prediction import labelled
+from raingate.runs import Run
 from raingate_dashboard.pages import section
 from raingate_dashboard.plots.bands import Bands, usual_discharge
 from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note

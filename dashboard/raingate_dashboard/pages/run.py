@@ -9,10 +9,8 @@ import panel as pn
 from markupsafe import Markup
 
 from raingate.errors import InputError
-from raingate.runs.engine import Snapshot
-from raingate.runs.handle import Fit
-from raingate.runs.run import Run
-from raingate.runs.trust import Trust, trust
+from raingate.runs import Run, Snapshot
+from raingate.workflows import Fit, Trust, trust
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages import section
 from raingate_dashboard.ui import text

@@ -6,11 +6,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.prediction.exports import labelled
-from raingate.prediction.scenario import Scenario
-from raingate.runs.run import Run
-from raingate.station.run import StationRun
-from raingate.station.scenario import Novelty
+from raingate.prediction import Scenario, labelled
+from raingate.runs import Run
+from raingate.station import Novelty, StationRun
 from raingate_dashboard.pages.weather import WeatherFiles
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import opening_range

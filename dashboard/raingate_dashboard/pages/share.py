@@ -10,9 +10,9 @@ import panel_material_ui as pmui
 from markupsafe import Markup
 
 from raingate.errors import InputError
-from raingate.prediction.scenario import Scenario
-from raingate.risk.settings import LossSettings
-from raingate.runs.trust import trust
+from raingate.prediction import Scenario
+from raingate.risk import LossSettings
+from raingate.workflows import trust
 from raingate_dashboard.access import is_loopback
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import MAX_NAME, unused_name

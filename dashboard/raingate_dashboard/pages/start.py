@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from raingate.data.demos import DEMOS
+from raingate.workflows import DEMOS
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import button, card, grid, row, stack
 from raingate_dashboard.workspace import Workspace

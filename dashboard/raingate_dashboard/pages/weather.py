@@ -6,13 +6,10 @@ from typing import Any
 
 import panel as pn
 
-from raingate.data import sources
-from raingate.data.limits import MAX_BYTES
-from raingate.data.options import ReadOptions
-from raingate.data.questions import Question
-from raingate.data.reading import read
-from raingate.prediction.scenario import Scenario
-from raingate.runs.run import Run
+from raingate.data import MAX_BYTES, Question, ReadOptions, sources
+from raingate.prediction import Scenario
+from raingate.runs import Run
+from raingate.workflows import read
 from raingate_dashboard.pages.data.controls import question_view
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred

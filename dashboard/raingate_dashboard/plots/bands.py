@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from bokeh.models import Range1d
 
-from raingate.data.units import is_discharge, labelled
-from raingate.numerics.arrays import Array
-from raingate.prediction.prediction import Prediction
-from raingate.runs.periods import HELD_OUT, WARM_UP
-from raingate.runs.run import Run
+from raingate.data import HELD_OUT, WARM_UP, is_discharge, labelled
+from raingate.numerics import Array
+from raingate.prediction import Prediction
+from raingate.runs import Run
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.series import Series, time_figure, time_range
 

@@ -5,7 +5,7 @@ import pandas as pd
 from bokeh import plotting
 from bokeh.models import FixedTicker, NumeralTickFormatter, Range1d
 
-from raingate.numerics.arrays import Array
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.plots.series import FOLLOWER, Series, time_figure

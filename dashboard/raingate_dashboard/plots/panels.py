@@ -6,7 +6,7 @@ import numpy as np
 from bokeh import plotting
 from bokeh.models import Range1d
 
-from raingate.numerics.arrays import Array
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 

@@ -9,9 +9,8 @@ from bokeh.layouts import gridplot
 from bokeh.models import ColumnDataSource, GridPlot, HoverTool, Span
 from markupsafe import Markup
 
-from raingate.catchment.model import CatchmentModel
-from raingate.catchment.priors import Unknown
-from raingate.numerics.arrays import Array
+from raingate.catchment import CatchmentModel, Unknown
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.ui import text

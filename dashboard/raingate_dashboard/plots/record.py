@@ -5,10 +5,7 @@ import pandas as pd
 from bokeh import plotting
 from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJSTickFormatter, FixedTicker, HoverTool, Range1d
 
-from raingate.data.record import Record
-from raingate.data.remedies import runs
-from raingate.data.steps import step_seconds
-from raingate.runs.periods import Periods, row_label
+from raingate.data import Periods, Record, row_label, runs, step_seconds
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.series import Series, positions, time_figure
 

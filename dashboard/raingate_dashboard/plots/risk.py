@@ -19,9 +19,8 @@ from bokeh.models import (
     Span,
 )
 
-from raingate.numerics.arrays import Array
-from raingate.risk.results import RETURN_PERIODS, Assessment
-from raingate.risk.wording import length
+from raingate.numerics import Array
+from raingate.risk import RETURN_PERIODS, Assessment, length
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 from raingate_dashboard.plots.series import Series, positions, time_figure

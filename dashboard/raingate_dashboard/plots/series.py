@@ -10,8 +10,8 @@ from bokeh import plotting
 from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJS, CustomJSTransform, DataRange1d, HoverTool, Range1d
 from bokeh.transform import transform
 
-from raingate.numerics.arrays import Array
-from raingate.runs.periods import HELD_OUT, WARM_UP
+from raingate.data import HELD_OUT, WARM_UP
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
 

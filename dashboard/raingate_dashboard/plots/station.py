@@ -8,7 +8,7 @@ import pandas as pd
 from bokeh import plotting
 from bokeh.models import ColumnDataSource, DataRange1d, FixedTicker, NumeralTickFormatter, PlainText, Range1d, Span
 
-from raingate.numerics.arrays import Array
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.calibration import IDEAL
 from raingate_dashboard.plots.figures import figure

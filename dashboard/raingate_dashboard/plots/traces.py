@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from bokeh.models import ColumnDataSource
 
-from raingate.catchment.model import CatchmentModel
-from raingate.numerics.arrays import Array
+from raingate.catchment import CatchmentModel
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.panels import GRID, LETTERING, panel_figure, place, round_ticks, tick_text
 from raingate_dashboard.plots.posterior import TRUE_VALUE, label, owner_colour

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from raingate.data.record import Record
+from raingate.data import Record
 from raingate.errors import InputError
 from raingate.outputs import REPORT, check_output
-from raingate.prediction.scenario import Scenario
-from raingate.risk.options import as_changes
-from raingate.runs.comparison import compare as compare_runs
-from raingate.runs.run import Run
-from raingate.runs.trust import trust
+from raingate.prediction import Scenario
+from raingate.risk import as_changes
+from raingate.runs import Run
+from raingate.workflows import compare as compare_runs, trust
 from raingate.writing import write_atomically
 from raingate_dashboard.report import command, findings, provenance
 from raingate_dashboard.report.document import Document

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from raingate.prediction.scenario import Scenario
-from raingate.risk.assessment import loss_settings
-from raingate.risk.relevance import idle_options
-from raingate.risk.settings import LossSettings
+from raingate.prediction import Scenario
+from raingate.risk import LossSettings, idle_options, loss_settings
 
 
 def _word(value: Any) -> str:

@@ -6,20 +6,13 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from raingate.data import FITTING, HELD_OUT, WARM_UP
 from raingate.errors import InputError
-from raingate.prediction.prediction import Prediction
-from raingate.prediction.scenario import UNADJUSTED, Scenario
-from raingate.prediction.timeline import Timeline
-from raingate.risk import wording
-from raingate.risk.options import compare_options, weigh
-from raingate.risk.results import Assessment
-from raingate.risk.subject import Subject
-from raingate.risk.suggestion import suggested_options
-from raingate.runs.comparison import Comparison
-from raingate.runs.periods import FITTING, HELD_OUT, WARM_UP
-from raingate.runs.run import Run
-from raingate.station import explain
-from raingate.station.run import StationRun
+from raingate.prediction import UNADJUSTED, Prediction, Scenario, Timeline
+from raingate.risk import Assessment, Subject, compare_options, suggested_options, weigh, wording
+from raingate.runs import Run
+from raingate.station import StationRun, explain
+from raingate.workflows import Comparison
 from raingate_dashboard.plots.bands import BAND_KEY, OPENING_ROWS, Bands, band_figures
 from raingate_dashboard.plots.risk import ExceedanceCurve, LossCurve, LossHistogram
 from raingate_dashboard.plots.series import rain_figure, time_range

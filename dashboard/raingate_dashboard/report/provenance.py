@@ -6,14 +6,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from raingate.catchment import criticism, gate
-from raingate.catchment.run import CatchmentRun
-from raingate.data.checks import checks
-from raingate.data.options import ROLES
-from raingate.data.record import Record
+from raingate.catchment import CatchmentRun, criticism, gate
+from raingate.data import ROLES, Record, checks, row_label
 from raingate.experts import snow
-from raingate.runs.periods import row_label
-from raingate.runs.run import Run
+from raingate.runs import Run
 from raingate_dashboard.plots.series import positions
 from raingate_dashboard.report.document import Document
 from raingate_dashboard.report.shells import for_posix, for_powershell

@@ -2,8 +2,7 @@
 
 from markupsafe import Markup
 
-from raingate.station.run import StationRun
-from raingate.station.scoring import OWN, Scorecard
+from raingate.station import OWN, Scorecard, StationRun
 from raingate_dashboard.ui import text
 
 _SCORES = {"nlpd": "NLPD", "crps": "CRPS", "nmse": "Normalised MSE"}

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from raingate.runs.comparison import Comparison, gap_in_words
+from raingate.workflows import Comparison, gap_in_words
 from raingate_dashboard.ui import text
 
 HOW_TO_READ = (

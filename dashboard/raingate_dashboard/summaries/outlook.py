@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 from bokeh.models import Range1d
 
-from raingate.numerics.arrays import Array
-from raingate.prediction.change import Pairing, change_text
-from raingate.prediction.scenario import NO_BASELINE, Outlook, Scenario
-from raingate.runs.run import Run
+from raingate.numerics import Array
+from raingate.prediction import NO_BASELINE, Outlook, Pairing, Scenario, change_text
+from raingate.runs import Run
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, usual_discharge
 from raingate_dashboard.plots.series import Series

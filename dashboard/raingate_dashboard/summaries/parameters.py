@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from raingate.catchment.run import CatchmentRun
-from raingate.catchment.synthetic import true_parameters
+from raingate.catchment import CatchmentRun, true_parameters
 from raingate_dashboard.plots import posterior
 from raingate_dashboard.ui import text
 

@@ -4,12 +4,10 @@ import math
 
 from markupsafe import Markup
 
-from raingate.risk.levels import level_unit
-from raingate.risk.settings import LossSettings
-from raingate.risk.suggestion import suggested_options
-from raingate.runs.periods import FITTING, HELD_OUT, row_label
-from raingate.runs.run import Run
-from raingate.runs.trust import Trust
+from raingate.data import FITTING, HELD_OUT, row_label
+from raingate.risk import LossSettings, level_unit, suggested_options
+from raingate.runs import Run
+from raingate.workflows import Trust
 from raingate_dashboard.ui import text
 
 EXAMPLE = "The amounts of money are only an example. Put in your own before you act on them."

@@ -3,9 +3,8 @@
 import pandas as pd
 from bokeh import plotting
 
-from raingate.prediction import diagnostics
-from raingate.prediction.prediction import Prediction
-from raingate.runs.run import Run
+from raingate.prediction import Prediction, diagnostics
+from raingate.runs import Run
 from raingate_dashboard.plots import calibration
 from raingate_dashboard.plots.bands import axis_label
 from raingate_dashboard.ui import text

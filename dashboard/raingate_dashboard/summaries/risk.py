@@ -6,9 +6,7 @@ from functools import partial
 import pandas as pd
 from markupsafe import Markup
 
-from raingate.risk import wording
-from raingate.risk.options import BASELINE, Difference
-from raingate.risk.results import Assessment
+from raingate.risk import BASELINE, Assessment, Difference, wording
 from raingate_dashboard.ui import text
 
 EXCEEDANCE_LEAD = (

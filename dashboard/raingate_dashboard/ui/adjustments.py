@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from raingate.prediction.scenario import Scenario
-from raingate.runs.run import Run
+from raingate.prediction import Scenario
+from raingate.runs import Run
 
 LABELS = {"rain_scale": "Change in rain (%)", "pet_scale": "Change in PET (%)", "temp_shift": "Warming (°C)"}
 

@@ -8,8 +8,8 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.numerics.arrays import Array
-from raingate.runs.periods import HELD_OUT
+from raingate.data import HELD_OUT
+from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, opening_range, period_key
 from raingate_dashboard.plots.series import Series, move, positions, rain_figure, shade_periods

@@ -43,7 +43,7 @@ def download(label: str, name: str, suffix: str, make: Callable[[], bytes], **pa
 
 def table_downloads(name: str, make: Callable[[], pd.DataFrame], label: str = "") -> pn.Row:
     """CSV and Excel buttons for one table."""
-    from raingate.data.export import table_bytes
+    from raingate.data import table_bytes
 
     def one(kind: str, suffix: str) -> pn.Row:
         return download(f"{label} ({kind})" if label else kind, name, suffix, lambda: table_bytes(make(), suffix))

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from raingate.catchment import criticism
-from raingate.catchment.run import CatchmentRun
+from raingate.catchment import CatchmentRun, criticism
 from raingate_dashboard.plots.gating import expert_key, shares_by_condition
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid

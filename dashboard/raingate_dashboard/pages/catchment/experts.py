@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from raingate.catchment.predictors import describe
-from raingate.catchment.run import CatchmentRun
-from raingate.catchment.synthetic import true_gate
+from raingate.catchment import CatchmentRun, describe, true_gate
 from raingate_dashboard.pages.catchment import criticism
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import opening_range

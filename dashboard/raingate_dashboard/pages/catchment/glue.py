@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import panel_material_ui as pmui
 
-from raingate.catchment.glue import Glue, glue
-from raingate.catchment.run import CatchmentRun
-from raingate.catchment.settings import MAX_GLUE_SAMPLES, GlueSettings
-from raingate.data.units import labelled
+from raingate import glue
+from raingate.catchment import MAX_GLUE_SAMPLES, CatchmentRun, Glue, GlueSettings
+from raingate.data import labelled
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import log_floor, opening_range
 from raingate_dashboard.plots.dotty import GLUE, dotty_figure

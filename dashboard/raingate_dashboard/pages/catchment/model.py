@@ -8,14 +8,21 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.catchment import gate
-from raingate.catchment.error_models import ERROR_MODELS
-from raingate.catchment.model import RECOMMENDED_EXPERTS, CatchmentModel
-from raingate.catchment.predictors import PREDICTORS
-from raingate.catchment.settings import AUTOCORRELATIONS, MAX_BUDGET, MAX_EXPERTS, SAMPLERS, CatchmentSettings
-from raingate.data.numeric import read_numbers
+from raingate.catchment import (
+    AUTOCORRELATIONS,
+    ERROR_MODELS,
+    MAX_BUDGET,
+    MAX_EXPERTS,
+    PREDICTORS,
+    RECOMMENDED_EXPERTS,
+    SAMPLERS,
+    CatchmentModel,
+    CatchmentSettings,
+    gate,
+)
+from raingate.data import read_numbers
 from raingate.errors import InputError
-from raingate.experts.table import EXPERTS
+from raingate.experts import EXPERTS
 from raingate_dashboard.pages.catchment.priors import PriorEditor
 from raingate_dashboard.plots.palette import expert_colour
 from raingate_dashboard.ui import text

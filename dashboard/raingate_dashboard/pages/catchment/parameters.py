@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 import panel_material_ui as pmui
 
-from raingate.catchment.run import CatchmentRun
-from raingate.catchment.settings import SAMPLERS
-from raingate.catchment.synthetic import true_parameters
+from raingate.catchment import SAMPLERS, CatchmentRun, true_parameters
 from raingate_dashboard.plots import posterior
 from raingate_dashboard.summaries.parameters import parameter_table
 from raingate_dashboard.ui import text

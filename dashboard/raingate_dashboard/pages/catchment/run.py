@@ -10,13 +10,10 @@ import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import Range1d
 
-from raingate.catchment.model import CatchmentModel
-from raingate.catchment.settings import CatchmentSettings
-from raingate.catchment.snapshot import CatchmentSnapshot
-from raingate.catchment.synthetic import true_gate, true_parameters
-from raingate.data.record import Record
-from raingate.numerics.arrays import Array
-from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, Mixing, rhat_text
+from raingate.catchment import CatchmentModel, CatchmentSettings, CatchmentSnapshot, true_gate, true_parameters
+from raingate.data import Record
+from raingate.numerics import Array
+from raingate.sampling import LEAST_ESS, MOST_RHAT, Mixing, rhat_text
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, log_floor, opening_rows
 from raingate_dashboard.plots.gating import TRUE_GATE, Shares, expert_key

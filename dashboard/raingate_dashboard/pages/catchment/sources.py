@@ -4,8 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from raingate.catchment.criticism import band_parts, band_shares
-from raingate.catchment.run import CatchmentRun
+from raingate.catchment import CatchmentRun, band_parts, band_shares
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import log_floor, opening_range
 from raingate_dashboard.plots.series import Series, rain_figure, time_figure

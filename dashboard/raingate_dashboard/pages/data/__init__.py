@@ -6,13 +6,9 @@ from typing import Any
 
 import panel as pn
 
-from raingate.data.demos import DEMOS
-from raingate.data.limits import MAX_BYTES
-from raingate.data.options import ReadOptions
-from raingate.data.reading import read
-from raingate.data.record import Record
-from raingate.data.sources import Upload as File
+from raingate.data import MAX_BYTES, ReadOptions, Record, Upload as File
 from raingate.errors import InputError
+from raingate.workflows import DEMOS, read
 from raingate_dashboard.pages.data import controls
 from raingate_dashboard.pages.data.overview import Overview
 from raingate_dashboard.pages.data.periods import PeriodsCard

@@ -6,11 +6,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from raingate.data.forcing import names_with
-from raingate.data.options import ROLES, ReadOptions
-from raingate.data.questions import Question, answered, flag
-from raingate.data.record import Record
-from raingate.data.units import parse_unit, usual_units
+from raingate.data import ROLES, Question, ReadOptions, Record, answered, flag, names_with, parse_unit, usual_units
 from raingate.errors import InputError
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import button, grid, row, stack

@@ -4,11 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from raingate.data.checks import checks
-from raingate.data.options import ROLES
-from raingate.data.record import Record
-from raingate.data.summary import looks_like_catchment, obstacle, summarise
-from raingate.runs.periods import row_label
+from raingate.data import ROLES, Record, checks, looks_like_catchment, obstacle, row_label, summarise
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.record import GAP, gap_figure, gap_spans
 from raingate_dashboard.plots.series import time_range

@@ -5,12 +5,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.catchment.settings import CatchmentSettings
-from raingate.data.forcing import names_with
-from raingate.data.record import Record
-from raingate.data.units import labelled
+from raingate.catchment import CatchmentSettings
+from raingate.data import Periods, Record, labelled, names_with, row_label, split
 from raingate.errors import InputError
-from raingate.runs.periods import Periods, row_label, split
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.record import Shading, peaks, series_figure
 from raingate_dashboard.plots.series import rain_figure, time_range

@@ -6,11 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from bokeh.models import Span
 
-from raingate.runs.periods import HELD_OUT
-from raingate.station import explain
-from raingate.station.run import StationRun
-from raingate.station.settings import StationSettings
-from raingate.station.synthetic import synthetic, true_distribution
+from raingate.data import HELD_OUT
+from raingate.station import StationRun, StationSettings, explain, synthetic_station, true_distribution
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.lessons.lesson import (
     FittedLesson,
@@ -79,7 +76,9 @@ class ErrorBars(FittedLesson):
         shared = {"target": "y", "restarts": 5, "calibrate": False, "seed": values["seed"]}
         shared |= {"hidden_units": values["units"], "test_from": values["rows"] + 1}
         kinds = {CONSTANT: "sum-of-squares", VARYING: "gaussian"}
-        return {name: Trial(synthetic, StationSettings(likelihood=kind, **shared)) for name, kind in kinds.items()}
+        return {
+            name: Trial(synthetic_station, StationSettings(likelihood=kind, **shared)) for name, kind in kinds.items()
+        }
 
     @staticmethod
     def work(values: Values, jobs: dict[str, Job]) -> Found:

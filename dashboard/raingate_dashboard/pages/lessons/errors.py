@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from raingate.catchment.glue import Glue, glue
-from raingate.catchment.run import CatchmentRun
-from raingate.catchment.settings import CatchmentSettings
-from raingate.data.record import Record
-from raingate.prediction.diagnostics import pit_histogram
-from raingate.runs.periods import HELD_OUT
-from raingate.runs.run import Run
+from raingate import glue
+from raingate.catchment import CatchmentRun, CatchmentSettings, Glue
+from raingate.data import HELD_OUT, Record
+from raingate.prediction import pit_histogram
+from raingate.runs import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.catchment.glue import glue_view
 from raingate_dashboard.pages.lessons.lesson import (

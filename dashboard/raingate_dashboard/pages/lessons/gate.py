@@ -6,15 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingate.catchment.criticism import findings
-from raingate.catchment.ensemble import Ensemble
-from raingate.catchment.model import CatchmentModel
-from raingate.catchment.run import CatchmentRun
-from raingate.catchment.settings import CatchmentSettings
-from raingate.catchment.synthetic import OPTIONS
-from raingate.data.record import Record
-from raingate.runs.periods import HELD_OUT
-from raingate.runs.run import Run
+from raingate.catchment import OPTIONS, CatchmentModel, CatchmentRun, CatchmentSettings, Ensemble, findings
+from raingate.data import HELD_OUT, Record
+from raingate.runs import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.catchment.experts import against_predictors, through_time
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, choice, doubts, first_years, runs_of

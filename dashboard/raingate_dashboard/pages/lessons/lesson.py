@@ -10,12 +10,10 @@ import panel as pn
 import panel_material_ui as pmui
 from markupsafe import Markup
 
-from raingate.data.demos import demo
-from raingate.data.record import Record
+from raingate.data import Record
 from raingate.errors import InputError
-from raingate.runs.handle import Fit
-from raingate.runs.run import Run
-from raingate.runs.settings import Settings
+from raingate.runs import Run, Settings
+from raingate.workflows import Fit, demo
 from raingate_dashboard.jobs import digests
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.runs import standing

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from raingate.data.record import Record
-from raingate.risk import wording
-from raingate.risk.assessment import loss
-from raingate.risk.results import Assessment
-from raingate.station.settings import StationSettings
+from raingate.data import Record
+from raingate.risk import Assessment, loss, wording
+from raingate.station import StationSettings
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, doubts, first_years, runs_of, slider
 from raingate_dashboard.plots.risk import EventSeries, LossHistogram

@@ -9,12 +9,10 @@ import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import ColumnDataSource
 
-from raingate.catchment.settings import CatchmentSettings
-from raingate.catchment.snapshot import CatchmentSnapshot
-from raingate.data.record import Record
-from raingate.numerics.arrays import Array
-from raingate.numerics.threads import limit_threads
-from raingate.sampling.chains import CHAINS
+from raingate.catchment import CatchmentSettings, CatchmentSnapshot
+from raingate.data import Record
+from raingate.numerics import Array, limit_threads
+from raingate.sampling import CHAINS
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, choice, first_years
 from raingate_dashboard.pages.lessons.racing import RACERS, SWEEPS, SWEEPS_BETWEEN_SCORES, Course

@@ -5,14 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from raingate.catchment.snapshot import CatchmentSnapshot
-from raingate.numerics.arrays import Array
-from raingate.sampling.chains import BLOCK, CHAINS, Chains
-from raingate.sampling.convergence import Mixing
-from raingate.sampling.moves import Tuning
-from raingate.sampling.proposal import Proposal
-from raingate.sampling.sampler import values_of
-from raingate.sampling.target import Target
+from raingate.catchment import CatchmentSnapshot
+from raingate.numerics import Array
+from raingate.sampling import BLOCK, CHAINS, Chains, Mixing, Proposal, Target, Tuning, values_of
 
 RACERS = {"one-at-a-time": "One at a time", "block": "Fixed random walk", "haario": "Adaptive Metropolis"}
 SWEEPS, SWEEPS_BETWEEN_SCORES = 60 * BLOCK, 5 * BLOCK  # in a shorter race, chance can pick the winner

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from raingate.data.forcing import Forcing, catchment_forcing
-from raingate.experts.table import EXPERTS
-from raingate.numerics.arrays import Array
-from raingate.numerics.program import Program, broadcast, common, varied_stack
-from raingate.prediction.scores import mean_scores
+from raingate.data import Forcing, catchment_forcing
+from raingate.experts import EXPERTS
+from raingate.numerics import Array, Program, broadcast, common, varied_stack
+from raingate.prediction import mean_scores
 from raingate_dashboard.pages.lessons.lesson import Lesson, Values, first_years, slider
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.series import FOLLOWER, Series, rain_figure, time_figure, time_range

@@ -10,14 +10,20 @@ import panel as pn
 import panel_material_ui as pmui
 
 from raingate.errors import InputError
-from raingate.prediction.prediction import Prediction
-from raingate.prediction.scenario import Scenario
-from raingate.risk import wording
-from raingate.risk.curve import find_threshold
-from raingate.risk.levels import level_unit
-from raingate.risk.options import BASELINE, MAX_OPTIONS, Costs, Difference, side_by_side, weigh
-from raingate.risk.settings import LossSettings
-from raingate.runs.run import Run
+from raingate.prediction import Prediction, Scenario
+from raingate.risk import (
+    BASELINE,
+    MAX_OPTIONS,
+    Costs,
+    Difference,
+    LossSettings,
+    find_threshold,
+    level_unit,
+    side_by_side,
+    weigh,
+    wording,
+)
+from raingate.runs import Run
 from raingate_dashboard.jobs.store import unused_name
 from raingate_dashboard.pages.risk.simulation import Outcome
 from raingate_dashboard.pages.weather import WeatherFiles

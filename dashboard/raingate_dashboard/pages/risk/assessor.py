@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from raingate.errors import InputError
-from raingate.prediction.scenario import Scenario
-from raingate.risk.results import Assessment
-from raingate.risk.wording import money
-from raingate.runs.run import Run
+from raingate.prediction import Scenario
+from raingate.risk import Assessment, money
+from raingate.runs import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.risk.alternatives import Alternative, Alternatives
 from raingate_dashboard.pages.risk.controls import Controls

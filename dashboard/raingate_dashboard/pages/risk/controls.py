@@ -9,14 +9,10 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.data import sources
-from raingate.data.units import FLOW_UNITS, from_depth, is_discharge
+from raingate.data import FLOW_UNITS, from_depth, is_discharge, sources
 from raingate.errors import InputError
-from raingate.risk.damage_table import read_damage
-from raingate.risk.settings import STATISTICS, LossSettings
-from raingate.risk.suggestion import suggested_options
-from raingate.risk.wording import rounded
-from raingate.runs.run import Run
+from raingate.risk import STATISTICS, LossSettings, read_damage, rounded, suggested_options
+from raingate.runs import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.risk.simulation import Outcome, Request
 from raingate_dashboard.ui import text

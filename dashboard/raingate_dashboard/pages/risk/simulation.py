@@ -9,14 +9,9 @@ from typing import Any
 import numpy as np
 
 from raingate.errors import InputError
-from raingate.numerics.arrays import Array
-from raingate.risk.assessment import refine
-from raingate.risk.hazard import observed_hazard
-from raingate.risk.results import Assessment
-from raingate.risk.settings import LossSettings
-from raingate.risk.sources import Source
-from raingate.risk.subject import Subject, source_key
-from raingate.runs.run import Run
+from raingate.numerics import Array
+from raingate.risk import Assessment, LossSettings, Source, Subject, observed_hazard, refine, source_key
+from raingate.runs import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.ui.background import DRAWING_MILLISECONDS, in_background
 

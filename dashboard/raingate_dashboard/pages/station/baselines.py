@@ -7,12 +7,9 @@ import pandas as pd
 import panel_material_ui as pmui
 
 import raingate
-from raingate.data import sources
-from raingate.data.limits import MAX_BYTES
-from raingate.prediction.exports import labelled
-from raingate.station.export import FORMATS
-from raingate.station.run import StationRun
-from raingate.station.scoring import Scorecard
+from raingate.data import MAX_BYTES, sources
+from raingate.prediction import labelled
+from raingate.station import FORMATS, Scorecard, StationRun
 from raingate_dashboard.summaries.baselines import own_scorecard, score_table
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred

@@ -10,12 +10,10 @@ import panel_material_ui as pmui
 from bokeh.events import Tap
 from bokeh.models import NumeralTickFormatter, Range1d, Span
 
-from raingate.numerics.arrays import Array
-from raingate.prediction import diagnostics
-from raingate.prediction.exports import labelled
-from raingate.runs.periods import HELD_OUT, row_label
-from raingate.station import explain
-from raingate.station.run import StationRun
+from raingate.data import HELD_OUT, row_label
+from raingate.numerics import Array
+from raingate.prediction import diagnostics, labelled
+from raingate.station import StationRun, explain
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, Bands, axis_label, band_figures, opening_range, opening_rows
 from raingate_dashboard.plots.series import Series, positions, shade_periods, time_figure

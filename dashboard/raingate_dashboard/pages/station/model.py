@@ -6,10 +6,17 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.data.record import Record
-from raingate.station.forms import LIKELIHOODS
-from raingate.station.problem import STACKED, Problem
-from raingate.station.settings import MAX_COMPONENTS, MAX_RESTARTS, MAX_UNITS, UNCERTAINTIES, StationSettings
+from raingate.data import Record
+from raingate.station import (
+    LIKELIHOODS,
+    MAX_COMPONENTS,
+    MAX_RESTARTS,
+    MAX_UNITS,
+    STACKED,
+    UNCERTAINTIES,
+    Problem,
+    StationSettings,
+)
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.layout import FIELD, Text, card, grid, row, stack

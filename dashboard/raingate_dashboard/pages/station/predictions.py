@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from raingate.station.run import StationRun
+from raingate.station import StationRun
 from raingate_dashboard.pages import scenarios
 from raingate_dashboard.pages.station.baselines import baselines_view
 from raingate_dashboard.pages.station.extremes import Extremes

@@ -6,11 +6,8 @@ from typing import Any
 import pandas as pd
 import panel_material_ui as pmui
 
-from raingate.data.units import labelled
-from raingate.station import explain
-from raingate.station.features import DAY, YEAR
-from raingate.station.run import StationRun
-from raingate.station.synthetic import true_band
+from raingate.data import labelled
+from raingate.station import DAY, YEAR, StationRun, explain, true_band
 from raingate_dashboard.plots.bands import BAND_KEY, axis_label
 from raingate_dashboard.plots.station import TRUE_KEY, Bars, Curve
 from raingate_dashboard.ui import text

@@ -8,19 +8,19 @@ import pandas as pd
 import panel as pn
 from bokeh.models import Range1d
 
-from raingate.data.record import Record
-from raingate.data.units import labelled
-from raingate.numerics.arrays import Array
-from raingate.runs.periods import split
-from raingate.station import explain
-from raingate.station.engine import StationSnapshot
-from raingate.station.features import evaluate
-from raingate.station.forms import LIKELIHOODS
-from raingate.station.model import Model
-from raingate.station.posterior import WARM_UP
-from raingate.station.problem import observations
-from raingate.station.settings import StationSettings
-from raingate.station.synthetic import true_band
+from raingate.data import Record, labelled, split
+from raingate.numerics import Array
+from raingate.station import (
+    LIKELIHOODS,
+    WARM_UP,
+    Model,
+    StationSettings,
+    StationSnapshot,
+    evaluate,
+    explain,
+    observations,
+    true_band,
+)
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, opening_rows
 from raingate_dashboard.plots.gating import Shares, expert_key

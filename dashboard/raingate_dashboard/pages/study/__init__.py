@@ -8,15 +8,11 @@ import panel as pn
 import panel_material_ui as pmui
 
 import raingate
-from raingate.catchment.model import RECOMMENDED_EXPERTS
-from raingate.catchment.settings import CatchmentSettings
-from raingate.data import sources as files
-from raingate.data.demos import DEMOS
-from raingate.data.limits import MAX_BYTES
-from raingate.data.reading import DEMO_PREFIX
+from raingate.catchment import RECOMMENDED_EXPERTS, CatchmentSettings
+from raingate.data import MAX_BYTES, sources as files
 from raingate.errors import InputError
-from raingate.experts.table import BUILT_IN
-from raingate.runs.batch.task import failure
+from raingate.experts import BUILT_IN
+from raingate.workflows import DEMO_PREFIX, DEMOS, failure
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.study import sources
 from raingate_dashboard.pages.study.summary import Summary

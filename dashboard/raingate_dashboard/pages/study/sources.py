@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from raingate.errors import InputError
-from raingate.runs.batch import COLUMNS, SUMMARY
-from raingate.runs.batch.task import WAITING, failure, summarise
+from raingate.workflows import COLUMNS, SUMMARY, WAITING, failure, summarise
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
 

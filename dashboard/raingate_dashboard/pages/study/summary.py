@@ -7,8 +7,7 @@ import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.runs.batch import by_model
-from raingate.runs.batch.task import FAILED, OK, WAITING
+from raingate.workflows import FAILED, OK, WAITING, by_model
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.study import skill_by_catchment, skill_distribution
 from raingate_dashboard.ui import text

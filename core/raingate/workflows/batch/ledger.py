@@ -12,7 +12,7 @@ from typing import Any
 
 from raingate.errors import InputError
 from raingate.outputs import RUN, is_replaceable
-from raingate.runs.batch.task import Result
+from raingate.workflows.batch.task import Result
 from raingate.writing import write_atomically
 
 LEDGER = "ledger.jsonl"

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from raingate.data.reading import DEMO_PREFIX, read
 from raingate.data.record import Record
 from raingate.errors import InputError
+from raingate.workflows.reading import DEMO_PREFIX, read
 
 _PARSING = ("gauge", "sheet", "date_order", "decimal", "start_date", "calendar", "missing", "keep_flagged")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -11,7 +11,7 @@ import loky
 
 from raingate.errors import InputError
 from raingate.numerics.threads import thread_count
-from raingate.runs.batch.task import Result, Task, failure, perform
+from raingate.workflows.batch.task import Result, Task, failure, perform
 
 T = TypeVar("T")
 

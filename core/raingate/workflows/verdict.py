@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from raingate.catchment.run import CatchmentRun
-from raingate.data.checks import checks
+from raingate.data.periods import FITTING, HELD_OUT
+from raingate.data.quality import checks
 from raingate.prediction.diagnostics import RANGES, coverage_by_range
 from raingate.prediction.prediction import Prediction
 from raingate.risk.results import Assessment
-from raingate.runs.periods import FITTING, HELD_OUT
 from raingate.runs.run import Run
 
 Level = Literal["success", "warning", "error"]

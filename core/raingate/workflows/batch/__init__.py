@@ -15,18 +15,19 @@ import pandas as pd
 from raingate import __version__
 from raingate.data.export import write_table
 from raingate.data.options import ReadOptions
-from raingate.data.reading import DEMO_PREFIX
-from raingate.data.relevance import check_sources
 from raingate.data.sources import Upload, load
 from raingate.errors import InputError, choose
 from raingate.experts.expert import Expert
 from raingate.experts.table import BUILT_IN, EXPERTS
 from raingate.outputs import BATCH_LEDGER, BATCH_SUMMARY, Location, check_outputs
-from raingate.runs.batch import workers as pools
-from raingate.runs.batch.ledger import LEDGER, Entry, Ledger, checksum
-from raingate.runs.batch.task import FIGURES, SCORES, WAITING, Task
-from raingate.runs.relevance import idle_options, refuse_idle
-from raingate.runs.settings import Settings, make_settings
+from raingate.runs.settings import Settings
+from raingate.workflows.batch import workers as pools
+from raingate.workflows.batch.ledger import LEDGER, Entry, Ledger, checksum
+from raingate.workflows.batch.task import FIGURES, SCORES, WAITING, Task
+from raingate.workflows.read_relevance import check_sources
+from raingate.workflows.reading import DEMO_PREFIX
+from raingate.workflows.relevance import idle_options, refuse_idle
+from raingate.workflows.settings import make_settings
 from raingate.writing import make_folder
 
 SUMMARY, DEFAULT_MODEL, MAX_FITS = "summary.csv", "default", 200_000

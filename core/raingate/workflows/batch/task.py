@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from raingate import __version__
-from raingate.data.checks import checks
-from raingate.data.reading import read
+from raingate.data.quality import checks
 from raingate.data.record import Record
 from raingate.data.sources import Upload
 from raingate.errors import InputError
 from raingate.experts.expert import Expert
 from raingate.experts.table import register
 from raingate.numerics.threads import limit_threads
-from raingate.runs.handle import fit
 from raingate.runs.run import Run
 from raingate.runs.settings import Settings
-from raingate.runs.trust import trust
+from raingate.workflows.fitting import fit
+from raingate.workflows.reading import read
+from raingate.workflows.verdict import trust
 
 OK, FAILED, WAITING = "ok", "failed", "waiting"
 SCORES = ("crps", "nlpd", "coverage50", "coverage90", "nse", "kge", "volume_bias", "n")

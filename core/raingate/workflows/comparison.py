@@ -12,15 +12,15 @@ from scipy.special import softmax
 from raingate.catchment.cross_validation import cross_validated_density
 from raingate.catchment.evidence import UNCONVERGED, valid_evidence, why_no_evidence
 from raingate.catchment.run import CatchmentRun
+from raingate.data.periods import FITTING, HELD_OUT
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction, combine
 from raingate.prediction.stacking import stacking_weights
-from raingate.runs.periods import FITTING, HELD_OUT
 from raingate.runs.ranking import Ranking, rank
 from raingate.runs.run import Run
-from raingate.runs.trust import Trust, trust
 from raingate.station.run import StationRun
+from raingate.workflows.verdict import Trust, trust
 
 _NEGLIGIBLE = 1e-3  # a model with less weight is left out of a combined prediction
 _NLPD_BETWEEN_SEEDS = 0.01

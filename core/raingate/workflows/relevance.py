@@ -8,9 +8,10 @@ from raingate.catchment.error_models import ERROR_MODELS
 from raingate.catchment.model import RECOMMENDED_EXPERTS
 from raingate.catchment.settings import CatchmentSettings
 from raingate.errors import InputError
-from raingate.runs.settings import Settings, make_settings
+from raingate.runs.settings import Settings
 from raingate.station.forms import LIKELIHOODS
 from raingate.station.settings import StationSettings
+from raingate.workflows.settings import make_settings
 
 
 def idle_options(settings: Settings) -> dict[str, str]:

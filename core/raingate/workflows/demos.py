@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
-from raingate.catchment.synthetic import OPTIONS as TWO_REGIMES
+from raingate.catchment.synthetic import OPTIONS as TWO_REGIMES, two_regimes
 from raingate.data.record import Column, Record
 from raingate.errors import choose
+from raingate.station.synthetic import synthetic_station
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,6 @@ def _bundled(file: str, known: dict[str, Column], drop: tuple[str, ...] = (), **
         frame = pd.read_csv(stream, compression="xz", index_col="date", parse_dates=True)
     frame = frame.drop(columns=list(drop)).astype(float)
     return Record(frame, {name: known.get(name, Column()) for name in frame}, **about)
-
-
-def _generated(module: str, function: str) -> Record:
-    return getattr(import_module(f"raingate.{module}.synthetic"), function)()
 
 
 _KNOWN = {role: Column(role, "mm/day", "mm/day") for role in ("precip", "pet", "flow")}
@@ -61,7 +57,7 @@ DEMOS = {
     "two-regimes": Demo(
         "Two regimes",
         "A synthetic catchment that switches between two runoff models. Its true parameters and gate are known.",
-        partial(_generated, "catchment", "two_regimes"),
+        two_regimes,
         TWO_REGIMES,
     ),
     "fulda": Demo(
@@ -81,7 +77,7 @@ DEMOS = {
     "synthetic": Demo(
         "Synthetic benchmark",
         "One predictor, with noise that changes along it. The true mean and spread are known.",
-        partial(_generated, "station", "synthetic"),
+        synthetic_station,
         {"target": "y", "test_from": "257"},
     ),
     "cascades-rain": Demo(

@@ -1,0 +1,23 @@
+from .catchment.glue import glue as glue
+from .catchment.settings import CatchmentSettings as CatchmentSettings
+from .catchment.study import study_settings as study_settings
+from .data.record import Record as Record
+from .errors import InputError as InputError
+from .experts.expert import Expert as Expert
+from .experts.parameters import Parameter as Parameter
+from .experts.table import register as register
+from .prediction.prediction import Prediction as Prediction
+from .prediction.scenario import Scenario as Scenario
+from .risk.assessment import loss as loss
+from .risk.options import compare_options as compare_options
+from .runs.run import Run as Run
+from .runs.settings import Settings as Settings
+from .station.scoring import score as score
+from .station.settings import StationSettings as StationSettings
+from .workflows.batch import batch as batch
+from .workflows.comparison import compare as compare
+from .workflows.demos import demo as demo
+from .workflows.fitting import Fit as Fit, fit as fit, load as load, start as start
+from .workflows.reading import read as read
+
+__version__: str

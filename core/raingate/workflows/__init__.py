@@ -1,0 +1,5 @@
+"""Whole jobs, which span the kinds of fit: fitting, loading, comparing, batches, trust and the demos."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
