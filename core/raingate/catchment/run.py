@@ -12,6 +12,7 @@ import xarray as xr
 
 from raingate.catchment import continuation, members, wording
 from raingate.catchment.ensemble import Breakdown, Ensemble
+from raingate.catchment.evidence import why_no_evidence
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.priors import Unknown
 from raingate.catchment.settings import CatchmentSettings
@@ -131,6 +132,11 @@ class CatchmentRun(Run):
     def notes_on(self, scenario: Scenario) -> list[str]:
         return continuation.notes_on(self.model, scenario)
 
+    @property
+    def no_evidence(self) -> str:
+        """Why `evidence` does not describe the model that predicts. Empty if it does."""
+        return why_no_evidence(self.model.two_stage, self.sampling.weight, self.converged)
+
     def figures(self) -> dict[str, Any]:
         return {
             "rhat_max": float(self.mixing.rhat.max()),
@@ -139,8 +145,9 @@ class CatchmentRun(Run):
             "ess_per_second": float(self.mixing.ess_bulk.min() / self.seconds) if self.seconds else None,
             "mean_log_likelihood": float(self.log_likelihood.mean()),
             "likelihood_weight": self.sampling.weight,
-            "log_evidence": self.evidence.log_evidence,
-            "log_evidence_se": self.evidence.standard_error,
+            "log_evidence": None if self.no_evidence else self.evidence.log_evidence,
+            "log_evidence_se": None if self.no_evidence else self.evidence.standard_error,
+            "no_evidence": self.no_evidence,
             "evaluations": self.sampling.evaluations,
             "second_stage": self.ensemble.coefficients.mean().to_dict(),
             "second_stage_sd": self.ensemble.coefficients.std().to_dict(),

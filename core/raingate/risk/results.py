@@ -92,8 +92,11 @@ class Assessment:
         return self.seed_error(self.yearly)
 
     def seed_error(self, figures: Array) -> float:
-        """The same, for the mean of any figure that each series has."""
-        return math.hypot(figures.std(ddof=1) / math.sqrt(len(figures)), self.fit_error(figures))
+        """The same, for the mean of any figure that each series has.
+
+        The fit's error is measured on simulated series, so it holds their noise too, unless there is only one member.
+        """
+        return max(float(figures.std(ddof=1)) / math.sqrt(len(figures)), self.fit_error(figures))
 
     @property
     def chance_of_no_loss(self) -> float:

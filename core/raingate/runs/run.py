@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
-from raingate.data.periods import FITTING, HELD_OUT
+from raingate.data.periods import HELD_OUT
 from raingate.data.record import Record
-from raingate.numerics.arrays import Array
 from raingate.outputs import RUN, check_output
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
@@ -97,10 +96,6 @@ class Run(ABC):
     def notes_on(self, scenario: Scenario) -> list[str]:
         """What to tell someone who predicts under this scenario."""
         return []
-
-    def stacking_density(self) -> Array:
-        """The log density of each row of the fitting period, by which runs are stacked."""
-        return self.prediction.during(FITTING).log_density()
 
     def summary(self) -> dict[str, Any]:
         """What ``raingate fit --json`` prints."""

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from raingate.catchment.cross_validation import cross_validated_density
-from raingate.catchment.evidence import UNCONVERGED, valid_evidence, why_no_evidence
+from raingate.catchment.evidence import UNCONVERGED
 from raingate.catchment.run import CatchmentRun
 from raingate.data.periods import FITTING, HELD_OUT
 from raingate.errors import InputError
@@ -222,11 +222,11 @@ def _unseen_density(run: Run) -> Array:
 
 
 def _why_no_evidence(run: Run) -> str:
-    return why_no_evidence(run) if isinstance(run, CatchmentRun) else _NO_STATION_EVIDENCE
+    return run.no_evidence if isinstance(run, CatchmentRun) else _NO_STATION_EVIDENCE
 
 
 def _evidence_columns(run: Run) -> dict[str, Any]:
-    evidence = valid_evidence(run) if isinstance(run, CatchmentRun) else None
+    evidence = run.evidence if isinstance(run, CatchmentRun) and not run.no_evidence else None
     return {
         "log_evidence": evidence.log_evidence if evidence else np.nan,
         "log_evidence_se": evidence.standard_error if evidence else np.nan,

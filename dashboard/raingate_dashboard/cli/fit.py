@@ -117,7 +117,7 @@ def _describe(run: "Run", trust: "Trust") -> None:
     print()
     if isinstance(run, CatchmentRun):
         table = run.parameters()[["unit", "q05", "q50", "q95", "rhat", "ess_bulk"]]
-        table["ess_bulk"] = table["ess_bulk"].map("{:,.0f}".format)
+        table["ess_bulk"] = table["ess_bulk"].map("{:,.0f}".format, na_action="ignore")
         print_table(["parameter", "unit", "5%", "median", "95%", "R-hat", "ESS"], table.itertuples())
         print(*run.notices(), *criticism.findings(run), sep="\n")
         if run.model.has_rain_error:

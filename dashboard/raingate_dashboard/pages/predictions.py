@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from raingate.data import FITTING, FLOW_UNITS, HELD_OUT
 from raingate.prediction import labelled
 from raingate.runs import Run
+from raingate.workflows import Trust, trust
 from raingate_dashboard.pages import section
 from raingate_dashboard.plots.bands import Bands, usual_discharge
 from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note
@@ -80,11 +81,15 @@ def _downloads(run: Run, name: str) -> Any:
     return stack(grid(predictions, whole), card("Methods", methods))
 
 
+def _cautions(found: Trust) -> str:
+    return "" if found.level == "success" else text.notice(" ".join([found.headline, *found.reasons]), "warning")
+
+
 def view(workspace: Workspace) -> Any:
     run, job = workspace.run, workspace.job
     assert run is not None and job is not None
     own = {name: partial(build, workspace) for name, build in section(run.settings.kind, "predictions").TABS.items()}
     shared = {"Bands": partial(_overview, run), "Checks": partial(_checks, run)}
-    doubt = "" if run.converged else text.notice(run.verdict, "warning")
+    doubt = Deferred(partial(trust, run), _cautions, "Checking the run…")
     heading = text.title("Predictions", f"{job.about.name}: {run.title}")
     return stack(heading, doubt, tabs(shared | own | {"Download": partial(_downloads, run, job.about.name)}), gap=10)
