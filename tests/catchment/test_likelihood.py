@@ -28,7 +28,9 @@ def model_and_values(frame, count=3, **options):
 def plain_expert(model, row, k):
     """Each day's log density and CDF under one expert."""
     own = {
-        u.parameter.name: v for u, v in zip(model.unknowns, row, strict=True) if u.owner in ("", model.expert_owner(k))
+        u.parameter.name: v
+        for u, v in zip(model.parameters, row, strict=True)
+        if u.owner in ("", model.expert_owner(k))
     }
     expert, observed = model.experts[k], model.forcing.flow
     flow = in_lanes(expert, [own[p.name] for p in expert.parameters], model.forcing.precip, model.forcing.pet)[0, :, 0]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from catchment_tools import in_lanes
 
-from raingate.catchment.priors import PriorMap, Unknown
+from raingate.catchment.priors import ModelParameter, PriorMap
 from raingate.catchment.synthetic import weather
 from raingate.experts import snow
 from raingate.experts.parameters import Prior
@@ -16,7 +16,7 @@ RAIN, PET = WEATHER["rain"].to_numpy(), WEATHER["pet"].to_numpy()
 
 
 def from_prior(expert, count=16, **fixed):
-    unknowns = [Unknown(p.name, "", p, Prior.parse(fixed.get(p.name, p.prior))) for p in expert.parameters]
+    unknowns = [ModelParameter(p.name, "", p, Prior.parse(fixed.get(p.name, p.prior))) for p in expert.parameters]
     prior = PriorMap(unknowns)
     return prior.values(np.random.default_rng(0).standard_normal((count, len(prior.free))))
 

@@ -62,7 +62,7 @@ def scores_as_first_stored(run, path):
     with xr.open_dataset(path, group="sampler", engine="h5netcdf") as sampler:
         shared = json.loads(sampler.attrs["about"])["refinement"]
     draws = run.posterior.iloc[np.random.default_rng(0).permutation(len(run.posterior))[:32]]
-    values = [draws.get(u.name, np.full(32, u.prior.a)) for u in run.model.unknowns]
+    values = [draws.get(u.name, np.full(32, u.prior.a)) for u in run.model.parameters]
     values += [np.full(32, shared.get(name, 0.0)) for name in REFINEMENT]
     return Ensemble(run.model, np.column_stack(values)).predict().during("held-out").scores()
 

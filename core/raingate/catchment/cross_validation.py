@@ -17,7 +17,7 @@ from raingate.catchment.priors import PriorMap
 from raingate.catchment.run import CatchmentRun
 from raingate.numerics.arrays import Array
 from raingate.sampling.target import Target
-from raingate.sampling.tempering import Population, cool
+from raingate.sampling.tempering import Population, temper
 
 BLOCKS = 8
 _STARTING_DRAWS = 512
@@ -90,7 +90,7 @@ def _refit(target: Target, points: Array, whole_log_likelihood: Array, rng: np.r
     population = Population(points[kept], log_likelihood[kept], power=1.0)
     for stage in range(1, _MOST_STAGES + 1):
         level = population.level
-        population = cool(population, target, rng)
+        population = temper(population, target, rng)
         if stage >= _FEWEST_STAGES and population.level < level + _SETTLED_RISE:
             break
     return population.points

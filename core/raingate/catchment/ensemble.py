@@ -53,7 +53,7 @@ class Ensemble:
     def rows(self) -> Array:
         """What a `Wiring` takes."""
         values = self.values
-        if self.model.two_stage and values.shape[1] == len(self.model.unknowns):
+        if self.model.two_stage and values.shape[1] == len(self.model.parameters):
             values = np.hstack([values, SecondStage(self.model, values).modes])
         return np.hstack([values, Likelihood(self.model).moments(values)])
 
@@ -61,7 +61,7 @@ class Ensemble:
     def coefficients(self) -> pd.DataFrame:
         """Each row's second-stage coefficients. There are no columns unless the likelihood has two stages."""
         names = list(REFINEMENT) if self.model.two_stage else []
-        first = len(self.model.unknowns)
+        first = len(self.model.parameters)
         return pd.DataFrame(self.rows[:, first : first + len(names)], columns=names)
 
     def predict(self, inputs: Inputs | None = None, period: Array | None = None) -> Prediction:

@@ -73,8 +73,8 @@ def glue(run: Run, **options: Any) -> Glue:
     if not isinstance(run, CatchmentRun):
         raise InputError("GLUE needs a catchment run.")
     expert, own = run.model.experts[0], run.model.expert_owner(0)
-    priors = {u.name: str(u.prior) for u in run.model.unknowns if u.owner == "snow"}
-    priors |= {p.name: str(run.model.unknowns[run.model.column(own, p.name) or 0].prior) for p in expert.parameters}
+    priors = {u.name: str(u.prior) for u in run.model.parameters if u.owner == "snow"}
+    priors |= {p.name: str(run.model.parameters[run.model.column(own, p.name) or 0].prior) for p in expert.parameters}
     plain = {"likelihood": "gaussian", "autocorrelation": "none", "rain_error": "none", "hierarchy": False}
     model = CatchmentModel(
         run.record, run.settings.replace(experts=(expert.name,), priors=priors | {"sigma": 1}, **plain)

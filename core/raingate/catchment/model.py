@@ -9,7 +9,7 @@ import numpy as np
 from raingate.catchment import gate, predictors, storms
 from raingate.catchment.autoregression import PHI
 from raingate.catchment.error_models import ERROR_MODELS, Scale
-from raingate.catchment.priors import PriorMap, Unknown
+from raingate.catchment.priors import ModelParameter, PriorMap
 from raingate.catchment.settings import CatchmentSettings
 from raingate.data.forcing import Forcing, catchment_forcing
 from raingate.data.periods import split
@@ -49,10 +49,10 @@ class CatchmentModel:
         self.offset = float(settings.offset or 0.0)
         self.contrasts = gate.contrasts(len(self.experts), settings.hierarchy)
         self.terms = predictors.terms(settings.gate)
-        self.unknowns = self._unknowns()
-        self.columns = {unknown.name: column for column, unknown in enumerate(self.unknowns)}
-        self.prior = PriorMap(self.unknowns)
-        self.free = tuple(self.unknowns[column] for column in self.prior.free)
+        self.parameters = self._parameters()
+        self.columns = {unknown.name: column for column, unknown in enumerate(self.parameters)}
+        self.prior = PriorMap(self.parameters)
+        self.free = tuple(self.parameters[column] for column in self.prior.free)
         if not self.free:
             raise InputError("Every parameter is fixed, so there is nothing to fit. Leave at least one with a prior.")
         self.scaling = {term: self._moments(term) for term in self._known_terms}
@@ -66,10 +66,10 @@ class CatchmentModel:
         return ", ".join([experts, self.errors.title, *(name for name, present in extras.items() if present)])
 
     @property
-    def changed(self) -> list[Unknown]:
+    def changed(self) -> list[ModelParameter]:
         """The parameters that the user fixed or gave another prior."""
         chosen = self._chosen_priors
-        named = [u for u in self.unknowns if u.name in chosen or u.parameter.name in chosen]
+        named = [u for u in self.parameters if u.name in chosen or u.parameter.name in chosen]
         return [u for u in named if u.prior != Prior.parse(u.parameter.prior)]
 
     @property
@@ -137,7 +137,7 @@ class CatchmentModel:
         alike = all(self.experts[k] == self.experts[source] for k, source in enumerate(order))
         if not alike or len(renamed) < len(order) + len(self.contrasts):
             return np.zeros(0, int), np.zeros(0)
-        moves = [(*renamed.get(u.owner, (u.owner, 1)), u.parameter.name) for u in self.unknowns]
+        moves = [(*renamed.get(u.owner, (u.owner, 1)), u.parameter.name) for u in self.parameters]
         return np.array([self.column(owner, name) for owner, _, name in moves]), np.array([s for _, s, _ in moves])
 
     @property
@@ -181,7 +181,7 @@ class CatchmentModel:
             test_from=self.periods.test_from(forcing.index),
         )
 
-    def _unknowns(self) -> tuple[Unknown, ...]:
+    def _parameters(self) -> tuple[ModelParameter, ...]:
         tables: list[tuple[str, tuple[Parameter, ...]]] = [
             (self.expert_owner(k), expert.parameters + self.errors.own) for k, expert in enumerate(self.experts)
         ]
@@ -197,7 +197,7 @@ class CatchmentModel:
             for parameter in table:
                 name = f"{owner}.{parameter.name}".lstrip(".")
                 prior = chosen.get(name, chosen.get(parameter.name, parameter.prior))  # "x1" reaches every expert
-                unknowns.append(Unknown(name, owner, parameter, Prior.parse(prior)))
+                unknowns.append(ModelParameter(name, owner, parameter, Prior.parse(prior)))
         names = [unknown.name for unknown in unknowns]
         if len(set(names)) < len(names):
             raise InputError(f"Two parameters are called {max(names, key=names.count)!r}. Rename one.")

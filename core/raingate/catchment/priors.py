@@ -17,7 +17,7 @@ from raingate.numerics.special import normal_score
 
 
 @dataclass(frozen=True)
-class Unknown:
+class ModelParameter:
     """A parameter in its place in a model."""
 
     name: str  # e.g. "x1", "expert2.x1", "gate.rain3"
@@ -72,8 +72,8 @@ def _map(points: Array, table: Array, fixed: Array) -> Array:
 
 
 class PriorMap:
-    def __init__(self, unknowns: Sequence[Unknown]) -> None:
-        self._unknowns = unknowns
+    def __init__(self, unknowns: Sequence[ModelParameter]) -> None:
+        self._parameters = unknowns
         self.free = [column for column, unknown in enumerate(unknowns) if not unknown.prior.fixed]
         self._low = np.array([max(u.prior.support[0], u.parameter.limits[0]) for u in unknowns])
         self._high = np.array([min(u.prior.support[1], u.parameter.limits[1]) for u in unknowns])
@@ -95,24 +95,29 @@ class PriorMap:
         return _map(np.ascontiguousarray(points), self._table, self._low)
 
     def _earlier(self, column: int, relation: str) -> list[int]:
-        keys = [(unknown.owner, getattr(unknown.parameter, relation)) for unknown in self._unknowns]
+        keys = [(unknown.owner, getattr(unknown.parameter, relation)) for unknown in self._parameters]
         return [other for other in range(column) if keys[column][1] and keys[other] == keys[column]]
 
     def _leave_room(self) -> None:
         """Keep each parameter where the later ones of its order or shares can still fit."""
-        for column, unknown in enumerate(self._unknowns):
+        for column, unknown in enumerate(self._parameters):
             for other in self._after[column]:
                 self._high[other] = min(self._high[other], self._high[column])
                 if self._low[other] > self._high[other]:
-                    raise InputError(f"{self._unknowns[other].name} must be below {unknown.name}. Change their priors.")
+                    raise InputError(
+                        f"{self._parameters[other].name} must be below {unknown.name}. Change their priors."
+                    )
             self._share_left[self._shares_with[column]] -= self._low[column]
             if unknown.parameter.shares and self._low[[*self._shares_with[column], column]].sum() > 1:
                 raise InputError(f"The shares up to {unknown.name} add up to more than 1. Change their priors.")
 
     def _rule(self, column: int) -> list[float]:
-        prior, numbers = self._unknowns[column].prior, np.array([self._unknowns[column].prior.a, *self.bounds(column)])
+        prior, numbers = (
+            self._parameters[column].prior,
+            np.array([self._parameters[column].prior.a, *self.bounds(column)]),
+        )
         centre, low, high = np.log(np.maximum(numbers, 1e-300)) if prior.logarithmic else numbers
         coordinate = -1 if prior.fixed else self.free.index(column)
         after, shares_after = (max(earlier[column], default=-1) for earlier in (self._after, self._shares_with))
-        left = max(self._share_left[column], 0.0) if self._unknowns[column].parameter.shares else -1.0
+        left = max(self._share_left[column], 0.0) if self._parameters[column].parameter.shares else -1.0
         return [coordinate, prior.flat, prior.logarithmic, centre, prior.b, low, high, after, shares_after, left]

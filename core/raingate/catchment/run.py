@@ -14,7 +14,7 @@ from raingate.catchment import continuation, members, wording
 from raingate.catchment.ensemble import Breakdown, Ensemble
 from raingate.catchment.evidence import why_no_evidence
 from raingate.catchment.model import CatchmentModel
-from raingate.catchment.priors import Unknown
+from raingate.catchment.priors import ModelParameter
 from raingate.catchment.settings import CatchmentSettings
 from raingate.catchment.synthetic import true_parameters
 from raingate.data.record import Record
@@ -164,7 +164,7 @@ class CatchmentRun(Run):
             for column, unknown in enumerate(self.model.free)
         }
         about = {
-            "priors": {unknown.name: str(unknown.prior) for unknown in self.model.unknowns},
+            "priors": {unknown.name: str(unknown.prior) for unknown in self.model.parameters},
             "evidence": asdict(self.evidence),
             "sampling": asdict(self.sampling),
         }
@@ -204,7 +204,7 @@ class CatchmentRun(Run):
         return next((end for end, share in shares.items() if share > _PILED_SHARE), "")
 
 
-def _fixed_row(fixed: Unknown) -> pd.DataFrame:
+def _fixed_row(fixed: ModelParameter) -> pd.DataFrame:
     numbers = dict.fromkeys(("mean", "q05", "q50", "q95"), fixed.prior.a) | {"sd": 0.0}
     words = {"unit": fixed.parameter.unit, "meaning": fixed.parameter.meaning, "prior": f"fixed at {fixed.prior}"}
     return pd.DataFrame(numbers, [fixed.name]).assign(**words, at_bound="")

@@ -9,7 +9,7 @@ import numpy as np
 from raingate.catchment.likelihood import Likelihood
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
-from raingate.sampling.tempering import Population, cool
+from raingate.sampling.tempering import Population, temper
 
 _PARTICLES, _POWER = 64, 0.25
 _BLOCK_DAYS, _FEWEST_BLOCKS = 180, 8
@@ -40,7 +40,7 @@ class Pilot:
                 return Population.from_prior(self.target, _PARTICLES, np.random.default_rng(number))
             population = self.populations[number]
             rng = np.random.default_rng([number, 1 + population.stage])
-            return population if population.ready else cool(population, self.target, rng)
+            return population if population.ready else temper(population, self.target, rng)
 
         self.populations = parallel_map(advance, range(2))
 

@@ -40,7 +40,7 @@ class Wiring:
         self.model, self.program, self._fitting = model, Program(), fitting
         law = em.Scale.CONSTANT if first_stage and model.two_stage else model.errors.scale
         self._refinement = {
-            name: len(model.unknowns) + i for i, name in enumerate(em.REFINEMENT) if law == em.Scale.REFINED
+            name: len(model.parameters) + i for i, name in enumerate(em.REFINEMENT) if law == em.Scale.REFINED
         }
         self.days = days = model.periods.test_start if fitting else len(inputs.forcing.index)
         count, forcing = len(model.experts), inputs.forcing
@@ -120,7 +120,7 @@ class Wiring:
 
     def _add_gate(self, inputs: Inputs) -> None:
         model, program = self.model, self.program
-        first_moment = len(model.unknowns) + len(self._refinement)
+        first_moment = len(model.parameters) + len(self._refinement)
         for position, term in enumerate(term for term in model.terms if term in predictors.MODELLED):
             facts = common([predictors.MODELLED.index(term), len(model.experts), model.offset])
             self.modelled[term] = varied(self.days)

@@ -10,9 +10,9 @@ from .options import (
     Costs as Costs,
     Difference as Difference,
     as_changes as as_changes,
+    assess_option as assess_option,
     compare_options as compare_options,
     side_by_side as side_by_side,
-    weigh as weigh,
 )
 from .relevance import idle_options as idle_options, refuse_idle as refuse_idle
 from .results import RETURN_PERIODS as RETURN_PERIODS, Assessment as Assessment

@@ -111,7 +111,7 @@ class Alternative(NamedTuple):
         return cls(loss_settings(kept | own), replace(weather, **scenario.files.given), costs, frozenset(own))
 
 
-def weigh(
+def assess_option(
     subject: Subject, source: Source, baseline: Assessment, changes: Mapping[str, Any], progress: Progress
 ) -> Difference:
     """One alternative's `difference` from a baseline that came from ``source``.
@@ -205,7 +205,7 @@ def compare_options(
     baseline = replace(baseline, seconds=time.perf_counter() - began)
     differences: dict[str, Difference] = {}
     for name, changes in named.items():
-        differences[name] = weigh(
+        differences[name] = assess_option(
             subject, source, baseline, changes, lambda share: progress((1 + len(differences) + share) / parts)
         )
     return baseline, side_by_side(baseline, differences)

@@ -15,7 +15,7 @@ from raingate.sampling.moves import Tuning
 from raingate.sampling.proposal import Proposal
 from raingate.sampling.state import pack, pack_all, unpack, unpack_all
 from raingate.sampling.target import Target, log_prior
-from raingate.sampling.tempering import Population, cool
+from raingate.sampling.tempering import Population, temper
 
 AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
 _FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
@@ -129,7 +129,7 @@ class Sampler:
     def _warm(self) -> None:
         def advance(number: int) -> Population:
             population = self.populations[number]
-            return cool(population, self.target, self._rng(_WARM_UP, number, 1 + population.stage))
+            return temper(population, self.target, self._rng(_WARM_UP, number, 1 + population.stage))
 
         numbers = [number for number, population in enumerate(self.populations) if not population.ready]
         cooled = dict(zip(numbers, parallel_map(advance, numbers), strict=True))

@@ -92,7 +92,7 @@ def _leaps(archive: Array, count: int, scale: float, rng: np.random.Generator) -
     return lengths[:, None] * moving * (one - other) + 1e-8 * rng.standard_normal(shape)
 
 
-def cool(population: Population, target: Target, rng: np.random.Generator) -> Population:
+def temper(population: Population, target: Target, rng: np.random.Generator) -> Population:
     """One stage: reweight to a higher power, resample, and move every member several times."""
     target = target.widened(population.width)
     size = len(population.points) // _TRAIL

@@ -9,7 +9,7 @@ from bokeh.layouts import gridplot
 from bokeh.models import ColumnDataSource, GridPlot, HoverTool, Span
 from markupsafe import Markup
 
-from raingate.catchment import CatchmentModel, Unknown
+from raingate.catchment import CatchmentModel, ModelParameter
 from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure
@@ -41,7 +41,7 @@ def owner_heading(model: CatchmentModel, owner: str) -> Markup:
     return text.swatch(owner_colour(model, owner), owner_title(model, owner))
 
 
-def label(unknown: Unknown) -> str:
+def label(unknown: ModelParameter) -> str:
     return f"{unknown.name} ({unknown.parameter.unit})" if unknown.parameter.unit else unknown.name
 
 

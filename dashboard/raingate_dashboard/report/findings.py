@@ -9,7 +9,7 @@ from markupsafe import Markup
 from raingate.data import FITTING, HELD_OUT, WARM_UP
 from raingate.errors import InputError
 from raingate.prediction import UNADJUSTED, Prediction, Scenario, Timeline
-from raingate.risk import Assessment, Subject, compare_options, suggested_options, weigh, wording
+from raingate.risk import Assessment, Subject, assess_option, compare_options, suggested_options, wording
 from raingate.runs import Run
 from raingate.station import StationRun, explain
 from raingate.workflows import Comparison
@@ -108,7 +108,7 @@ def scenario(document: Document, run: Run, weather: Scenario, losses: Assessment
     pieces += [text.tiles(outlook.tiles), *map(text.note, outlook.notes)]
     if losses and not (rain and weather.record):  # a chain takes its weather from the station
         subject = Subject(run, rain=rain)
-        row = weigh(subject, subject.source(losses.settings), losses, {"scenario": weather}, lambda share: None)
+        row = assess_option(subject, subject.source(losses.settings), losses, {"scenario": weather}, lambda share: None)
         row["against"] = row["against"] or "the run's own weather"
         pieces.append(text.paragraph(wording.option_sentence("This weather", row, losses.settings.currency)))
     shown = outlook.bands.take(_first_year(outlook.bands.prediction))

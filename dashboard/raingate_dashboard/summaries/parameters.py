@@ -17,7 +17,7 @@ def parameter_table(run: CatchmentRun) -> str:
         for u, colour in zip(model.free, colours, strict=True)
     ]
     sparks += [Markup()] * (len(table) - len(sparks))  # fixed parameters come last, and have nothing to draw
-    unknowns = [model.unknowns[model.columns[name]] for name in table.index]
+    unknowns = [model.parameters[model.columns[name]] for name in table.index]
     names = [Markup("<span style='white-space:nowrap'>{}</span>").format(posterior.label(u)) for u in unknowns]
     columns = {"Parameter": names, "Meaning": table["meaning"], "Prior": table["prior"], "Prior and posterior": sparks}
     columns |= {"5%": table["q05"], "Median": table["q50"], "95%": table["q95"]}

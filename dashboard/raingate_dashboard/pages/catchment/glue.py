@@ -44,7 +44,7 @@ def glue_view(run: CatchmentRun, result: Glue) -> Any:
         f"GLUE: {result.expert}": f"{GLUE}80",
         "Bayesian: this run": f"{palette.BAND}4d",
     }
-    known = {unknown.parameter.name: unknown for unknown in reversed(run.model.unknowns)}
+    known = {unknown.parameter.name: unknown for unknown in reversed(run.model.parameters)}
     unknowns = {name: known[name.rpartition(".")[2]] for name in result.samples.columns.drop(["nse", "behavioural"])}
     labels = {name: labelled(name, unknown.parameter.unit) for name, unknown in unknowns.items()}
     logarithmic = {name for name, unknown in unknowns.items() if unknown.prior.logarithmic}

@@ -45,7 +45,7 @@ def resolve(workspace: Workspace) -> CatchmentModel:
     record, settings = workspace.record, CatchmentSettings.from_dict(workspace.options)
     assert record is not None
     model = CatchmentModel(record, settings.replace(priors={}))
-    names = {name for unknown in model.unknowns for name in (unknown.name, unknown.parameter.name)}
+    names = {name for unknown in model.parameters for name in (unknown.name, unknown.parameter.name)}
     priors = {name: prior for name, prior in settings.priors.items() if name in names}
     if priors != settings.priors:
         workspace.choose(priors=priors)

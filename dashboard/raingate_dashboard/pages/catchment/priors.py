@@ -8,7 +8,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.catchment import CatchmentModel, Unknown
+from raingate.catchment import CatchmentModel, ModelParameter
 from raingate.experts import PRIOR_FORMS
 from raingate_dashboard.plots.posterior import owner_heading
 from raingate_dashboard.ui import text
@@ -23,7 +23,7 @@ class PriorEditor(pn.viewable.Viewer):
         super().__init__()
         self._workspace, self._change = workspace, change
         self._model: CatchmentModel | None = None
-        self._boxes: dict[Unknown, Any] = {}
+        self._boxes: dict[ModelParameter, Any] = {}
         self._cards = stack()
         self._on_show = False
 
@@ -32,16 +32,16 @@ class PriorEditor(pn.viewable.Viewer):
         if not self._on_show:
             return
         if before and self._boxes and _layout(before) == _layout(model):
-            for box, unknown in zip(self._boxes.values(), model.unknowns, strict=True):
+            for box, unknown in zip(self._boxes.values(), model.parameters, strict=True):
                 box.value = box.value or str(unknown.prior)
             return
-        self._boxes = {unknown: self._box(unknown) for unknown in model.unknowns}
+        self._boxes = {unknown: self._box(unknown) for unknown in model.parameters}
         self._cards.objects = [
             card(owner_heading(model, owner), grid(*(self._boxes[unknown] for unknown in group), least=250, fill=False))
-            for owner, group in groupby(model.unknowns, lambda unknown: unknown.owner)
+            for owner, group in groupby(model.parameters, lambda unknown: unknown.owner)
         ]
 
-    def _box(self, unknown: Unknown) -> Any:
+    def _box(self, unknown: ModelParameter) -> Any:
         parameter = unknown.parameter
         box = pmui.TextInput(
             label=f"{parameter.name} ({parameter.unit})" if parameter.unit else parameter.name,
@@ -67,4 +67,4 @@ class PriorEditor(pn.viewable.Viewer):
 
 
 def _layout(model: CatchmentModel) -> object:
-    return [(unknown.name, unknown.parameter) for unknown in model.unknowns]
+    return [(unknown.name, unknown.parameter) for unknown in model.parameters]

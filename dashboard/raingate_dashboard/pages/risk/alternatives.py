@@ -17,10 +17,10 @@ from raingate.risk import (
     Costs,
     Difference,
     LossSettings,
+    assess_option,
     find_threshold,
     level_unit,
     side_by_side,
-    weigh,
     wording,
 )
 from raingate.runs import Run
@@ -171,7 +171,9 @@ class Alternatives(pn.viewable.Viewer):
             if option not in known:
                 try:
                     changes = option.changes(self._run.prediction, baseline.assessment.settings)
-                    known[option] = weigh(baseline.subject, baseline.source, baseline.assessment, changes, give_way)
+                    known[option] = assess_option(
+                        baseline.subject, baseline.source, baseline.assessment, changes, give_way
+                    )
                 except InputError as error:
                     raise InputError(f"{name}: {error}") from error
         return baseline, {name: known[option] for name, option in alternatives.items()}
