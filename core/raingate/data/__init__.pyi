@@ -28,7 +28,7 @@ from .units import (
     FLOW_UNITS as FLOW_UNITS,
     from_depth as from_depth,
     is_discharge as is_discharge,
-    labelled as labelled,
     parse_unit as parse_unit,
     usual_units as usual_units,
+    with_unit as with_unit,
 )

@@ -112,7 +112,7 @@ def without_unit(name: str) -> str:
     return found[1] if found and parse_unit(found[2]) else name
 
 
-def labelled(name: str, unit: str) -> str:
+def with_unit(name: str, unit: str) -> str:
     """As in "Rain (mm/day)"."""
     return name if not unit or name.endswith(f"({unit})") else f"{without_unit(name)} ({unit})"
 

@@ -4,7 +4,7 @@ from .export import FORMATS as FORMATS
 from .features import DAY as DAY, YEAR as YEAR, evaluate as evaluate
 from .forms import LIKELIHOODS as LIKELIHOODS
 from .model import Model as Model
-from .posterior import WARM_UP as WARM_UP
+from .posterior import TUNING_DRAWS as TUNING_DRAWS
 from .problem import STACKED as STACKED, Problem as Problem, observations as observations
 from .run import StationRun as StationRun
 from .scenario import Novelty as Novelty

@@ -11,7 +11,7 @@ from raingate.runs.engine import Engine, Snapshot
 from raingate.station.agreement import MOST_DISAGREEMENT, disagreement
 from raingate.station.ensemble import Ensemble, State
 from raingate.station.model import Committee, Model
-from raingate.station.posterior import WARM_UP, Chains
+from raingate.station.posterior import TUNING_DRAWS, Chains
 from raingate.station.problem import Problem
 from raingate.station.run import StationRun
 from raingate.station.settings import StationSettings
@@ -107,7 +107,7 @@ class StationEngine(Engine):
     def result(self) -> StationRun | None:
         if (model := self._model(live=False)) is None:
             return None
-        traces = {name: chains.state["traces"][:, WARM_UP:] for name, chains in self._chains.items()}
+        traces = {name: chains.state["traces"][:, TUNING_DRAWS:] for name, chains in self._chains.items()}
         histories = {ensemble.form.name: ensemble.state.history for ensemble in self._ensembles}
         return StationRun(self.record, self.settings, model, self._outcome(), self._problem.notes, histories, traces)
 

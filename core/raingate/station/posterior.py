@@ -17,7 +17,7 @@ from raingate.station.ensemble import Ensemble
 from raingate.station.model import Committee
 from raingate.station.network import BIAS
 
-CHAINS, WARM_UP, DRAWS, MEMBERS = 4, 100, 300, 16
+CHAINS, TUNING_DRAWS, DRAWS, MEMBERS = 4, 100, 300, 16
 TRACES = ("log_likelihood", "mean_low", "mean_middle", "mean_high")  # predicted means of three fitting rows
 MOST_RHAT, LEAST_ESS = 1.05, 100
 _MOST_DRAWS = 4 * DRAWS  # chains that disagree run on, up to this
@@ -54,7 +54,7 @@ class Chains:
             "log_steps": np.full(CHAINS, math.log(0.05)),
             "traces": np.empty((CHAINS, 0, len(TRACES))),
             "draws": np.empty((CHAINS, 0, len(self.free)), np.float32),
-            "length": np.array([WARM_UP + DRAWS]),
+            "length": np.array([TUNING_DRAWS + DRAWS]),
         }
 
     def _covariance_root(self) -> Array:
@@ -72,7 +72,7 @@ class Chains:
         return float(self.state["traces"].shape[1] / self.state["length"][0])
 
     def extend(self) -> None:
-        self.state["length"] = 2 * self.state["length"] - WARM_UP
+        self.state["length"] = 2 * self.state["length"] - TUNING_DRAWS
 
     def advance(self, count: int) -> None:
         state = self.state
@@ -86,8 +86,8 @@ class Chains:
         traces = np.dstack([likelihoods, means.reshape(outputs.shape[:-1])])
         state["traces"] = np.concatenate([state["traces"], traces], axis=1)
         state["draws"] = np.concatenate([state["draws"], draws], axis=1, dtype=np.float32)
-        if self.progress == 1 and state["length"][0] < WARM_UP + _MOST_DRAWS:
-            rhat, ess = mixing(state["traces"][:, WARM_UP:])
+        if self.progress == 1 and state["length"][0] < TUNING_DRAWS + _MOST_DRAWS:
+            rhat, ess = mixing(state["traces"][:, TUNING_DRAWS:])
             if rhat > MOST_RHAT or ess < LEAST_ESS:
                 self.extend()
 
@@ -125,7 +125,7 @@ class Chains:
         acceptance = math.exp(-max(rise, 0.0)) if math.isfinite(rise) else 0.0
         if random.random() < acceptance:
             state["positions"][chain], loss = position, new_loss
-        if iteration < WARM_UP:
+        if iteration < TUNING_DRAWS:
             state["log_steps"][chain] += (acceptance - _ACCEPTANCE) * 3 / (iteration + 4) ** 0.7
         weights = self._weights(state["positions"][chain])
         outputs = [self.networks[chain].table(weights, (row, row + 1))[:-1, 0] for row in self.probes]
@@ -133,7 +133,7 @@ class Chains:
 
     def committee(self) -> Committee:
         """Draws spread evenly over the chains, or the ensemble while there are too few."""
-        draws = self.state["draws"][:, WARM_UP:]
+        draws = self.state["draws"][:, TUNING_DRAWS:]
         if draws.shape[1] < MEMBERS:
             return self.start
         picks = np.linspace(0, draws.shape[1] - 1, MEMBERS // CHAINS + 1)[1:].astype(int)

@@ -1,5 +1,5 @@
 from .batch import COLUMNS as COLUMNS, SUMMARY as SUMMARY, by_model as by_model
-from .batch.task import FAILED as FAILED, OK as OK, WAITING as WAITING, failure as failure, summarise as summarise
+from .batch.task import FAILED as FAILED, OK as OK, WAITING as WAITING, failure as failure, summary_row as summary_row
 from .comparison import Comparison as Comparison, compare as compare, gap_in_words as gap_in_words
 from .demos import DEMOS as DEMOS, demo as demo
 from .fitting import Fit as Fit, load as load

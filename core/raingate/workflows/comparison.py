@@ -218,7 +218,10 @@ def gap_in_words(row: Mapping[Any, Any], score: str) -> str:
 
 
 def _unseen_density(run: Run) -> Array:
-    return cross_validated_density(run) if isinstance(run, CatchmentRun) else run.stacking_density()
+    if isinstance(run, StationRun):
+        return run.stacking_density()
+    assert isinstance(run, CatchmentRun)
+    return cross_validated_density(run)
 
 
 def _why_no_evidence(run: Run) -> str:

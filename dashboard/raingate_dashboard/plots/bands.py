@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import Range1d
 
-from raingate.data import HELD_OUT, WARM_UP, is_discharge, labelled
+from raingate.data import HELD_OUT, WARM_UP, is_discharge, with_unit
 from raingate.numerics import Array
 from raingate.prediction import Prediction
 from raingate.runs import Run
@@ -25,7 +25,7 @@ _worked_out: WeakKeyDictionary[Prediction, dict[str, Array]] = WeakKeyDictionary
 
 
 def axis_label(prediction: Prediction) -> str:
-    return labelled(prediction.name, prediction.unit)
+    return with_unit(prediction.name, prediction.unit)
 
 
 def usual_discharge(run: Run) -> str | None:
@@ -105,7 +105,7 @@ class Bands:
     def in_unit(self, flow_unit: str | None) -> Self:
         unit, factor = self.prediction.in_unit(flow_unit)
         columns = {name: factor * values for name, values in self.columns.items()}
-        return replace(self, columns=columns, label=labelled(self.prediction.name, unit))
+        return replace(self, columns=columns, label=with_unit(self.prediction.name, unit))
 
     def take(self, rows: slice) -> Self:
         columns = {name: values[rows] for name, values in self.columns.items()}

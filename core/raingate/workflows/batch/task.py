@@ -40,7 +40,7 @@ def failure(problem: object) -> Result:
     return Result({"status": FAILED, "problem": str(problem)})
 
 
-def summarise(run: Run) -> dict[str, Any]:
+def summary_row(run: Run) -> dict[str, Any]:
     """A run's part of its row in the summary. Scores are of the held-out period."""
     figures, scores = run.figures(), run.test_scores or {}
     row = {"status": OK, "title": run.title, "converged": bool(run.converged), "test_from": run.settings.test_from}
@@ -67,7 +67,7 @@ def perform(task: Task, threads: int = 1) -> Result:
         with limit_threads(threads):
             record = read(task.data, **task.settings.reading | task.reading)
             run = fit(record, task.settings)
-            return Result(summarise(run) | _trust(run), run.to_bytes())
+            return Result(summary_row(run) | _trust(run), run.to_bytes())
     except InputError as error:
         return failure(error)
     except Exception as error:

@@ -8,7 +8,7 @@ import panel_material_ui as pmui
 
 from raingate import glue
 from raingate.catchment import MAX_GLUE_SAMPLES, CatchmentRun, Glue, GlueSettings
-from raingate.data import labelled
+from raingate.data import with_unit
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.bands import log_floor, opening_range
 from raingate_dashboard.plots.dotty import GLUE, dotty_figure
@@ -46,7 +46,7 @@ def glue_view(run: CatchmentRun, result: Glue) -> Any:
     }
     known = {unknown.parameter.name: unknown for unknown in reversed(run.model.parameters)}
     unknowns = {name: known[name.rpartition(".")[2]] for name in result.samples.columns.drop(["nse", "behavioural"])}
-    labels = {name: labelled(name, unknown.parameter.unit) for name, unknown in unknowns.items()}
+    labels = {name: with_unit(name, unknown.parameter.unit) for name, unknown in unknowns.items()}
     logarithmic = {name for name, unknown in unknowns.items() if unknown.prior.logarithmic}
     dots = dotty_figure(result.samples, labels, logarithmic, result.settings.threshold)
     lead = (

@@ -6,7 +6,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from raingate.catchment import CatchmentSettings
-from raingate.data import Periods, Record, labelled, names_with, row_label, split
+from raingate.data import Periods, Record, names_with, row_label, split, with_unit
 from raingate.errors import InputError
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.record import Shading, peaks, series_figure
@@ -29,7 +29,7 @@ class PeriodsCard(pn.viewable.Viewer):
         self._observed, index = record.frame[name], record.frame.index
         column, x_range = record.columns[name], time_range(index)
         label = "Flow" if self._catchment and column.role == "flow" else name[:40]
-        plots = [series_figure(peaks(self._observed), labelled(label, column.unit), x_range)]
+        plots = [series_figure(peaks(self._observed), with_unit(label, column.unit), x_range)]
         rains = [rain for rain in names_with(record, "precip") if record.columns[rain].unit.startswith("mm")]
         if self._catchment and rains and rains[0] != name:
             rain = peaks(record.frame[rains[0]])

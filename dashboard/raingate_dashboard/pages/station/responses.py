@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import panel_material_ui as pmui
 
-from raingate.data import labelled
+from raingate.data import with_unit
 from raingate.station import DAY, YEAR, StationRun, explain, true_band
 from raingate_dashboard.plots.bands import BAND_KEY, axis_label
 from raingate_dashboard.plots.station import TRUE_KEY, Bars, Curve
@@ -24,7 +24,7 @@ def response_curve(run: StationRun, table: pd.DataFrame) -> Any:
     if feature.is_cycle:
         label = {YEAR: "Day of the year", DAY: "Hour"}[name]
     else:
-        label = labelled(name, run.record.columns[feature.source].unit)
+        label = with_unit(name, run.record.columns[feature.source].unit)
     curve, key = Curve(x, label, axis_label(run.prediction), 320), dict(BAND_KEY)
     curve.update(**{column: table[column].to_numpy() for column in table})
     if len(run.model.features) == 1:

@@ -8,7 +8,7 @@ import pandas as pd
 import panel as pn
 from bokeh.models import Range1d
 
-from raingate.data import Record, labelled, split
+from raingate.data import Record, split, with_unit
 from raingate.numerics import Array
 from raingate.station import (
     LIKELIHOODS,
@@ -41,7 +41,7 @@ class Preview:
     def __init__(self, record: Record, settings: StationSettings, model: Model) -> None:
         target, table = settings.target, evaluate(model.features, record)
         observed, unit = observations(record, target), record.columns[target].unit
-        label, key = labelled(target, unit), dict(BAND_KEY)
+        label, key = with_unit(target, unit), dict(BAND_KEY)
         periods = split(record.frame.index, observed, settings.test_from)
         height = 250 if any(committee.form.components > 1 for committee in model.committees) else 370
         self._band: Curve | Series

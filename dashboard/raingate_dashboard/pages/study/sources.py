@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from raingate.errors import InputError
-from raingate.workflows import COLUMNS, SUMMARY, WAITING, failure, summarise
+from raingate.workflows import COLUMNS, SUMMARY, WAITING, failure, summary_row
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
 
@@ -44,7 +44,7 @@ def run_bytes(folder: Path, name: str) -> bytes:
 @lru_cache(maxsize=4096)
 def _row(job: Job, revision: int) -> dict[str, Any]:
     run = job.load_run()
-    return summarise(run) | {"catchment": run.record.name or job.about.name, "model": run.title}
+    return summary_row(run) | {"catchment": run.record.name or job.about.name, "model": run.title}
 
 
 def own_summary(jobs: Sequence[Job], refused: Sequence[dict[str, Any]]) -> pd.DataFrame:
