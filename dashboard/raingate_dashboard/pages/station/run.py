@@ -12,7 +12,7 @@ from raingate.data import Record, split, with_unit
 from raingate.numerics import Array
 from raingate.station import (
     LIKELIHOODS,
-    WARM_UP,
+    TUNING_DRAWS,
     Model,
     StationSettings,
     StationSnapshot,
@@ -100,7 +100,7 @@ class Live(pn.viewable.Viewer):
         lead = "Four chains for the weightiest likelihood. Settled chains overlap in one flat band."
         figures = grid(*(lines.figure for lines in self._traces))
         self._chains = card(
-            "MCMC traces", figures, lead=f"{lead} The first {WARM_UP} iterations are discarded.", visible=False
+            "MCMC traces", figures, lead=f"{lead} The first {TUNING_DRAWS} iterations are discarded.", visible=False
         )
         self._view = stack()
 
