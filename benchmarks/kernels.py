@@ -47,10 +47,13 @@ def expert_rows(name: str) -> Iterator[list[object]]:
     (model, points), expert, program = prepared(RIVERS[0], experts=name), EXPERTS[name], Program()
     values, rain, pet = model.prior.values(points), np.array(model.forcing.precip), np.array(model.forcing.pet)
     p = program.parameters(range(len(expert.parameters)), expert.constants)
-    program.add(expert.stage, p, broadcast(rain), common(pet), *varied_stack(3, len(rain)))
+    program.add(expert.stage, p, broadcast(rain), common(pet), *varied_stack(3, len(rain)), 1.0)
     twin, outputs = numba.njit(expert.simulate, **FLAGS), np.zeros((3, len(rain)))
     rows = [np.append(row[: len(expert.parameters)], expert.constants) for row in values]
-    yield [name, *timed(model, lambda: program.run(values), lambda: [twin(row, rain, pet, *outputs) for row in rows])]
+    yield [
+        name,
+        *timed(model, lambda: program.run(values), lambda: [twin(row, rain, pet, *outputs, 1.0) for row in rows]),
+    ]
     if name == "gr4j":
 
         def peer() -> None:  # its Rust core, without the pandas wrapper
@@ -75,7 +78,7 @@ def likelihood_row(name: str) -> list[object]:
 
     def twin() -> None:
         for row in values:
-            simulate(row, rain, pet, flow, spare, spare)
+            simulate(row, rain, pet, flow, spare, spare, 1.0)
             locate(p, facts, flow, spare, nothing, flow, scale)
             weigh(p, facts, seen, flow, scale, flow, nothing)
             flow.sum()

@@ -13,12 +13,12 @@ GR4J_TRUTH = {"x1": 300.0, "x2": -1.0, "x3": 70.0, "x4": 2.3}
 OFFSET = 0.02
 
 
-def in_lanes(expert, values, rain, pet):
+def in_lanes(expert, values, rain, pet, step=1.0):
     """Flow, soil water and routing water from the vectorised kernel, each (days, lanes)."""
     program, series = Program(), varied_stack(3, len(rain))
     values = np.atleast_2d(np.asarray(values, float))
     p = program.parameters(range(values.shape[1]), expert.constants)
-    program.add(expert.stage, p, broadcast(np.asarray(rain, float)), common(pet), *series)
+    program.add(expert.stage, p, broadcast(np.asarray(rain, float)), common(pet), *series, step)
     program.run(values)
     return series[:, :, : len(values)]
 

@@ -55,7 +55,7 @@ def test_lanes_match_plain_python(name):
     lanes = in_lanes(expert, values, RAIN, PET)
     for lane in (0, 7, 15):
         plain = np.zeros((3, len(RAIN)))
-        expert.simulate([*values[lane], *expert.constants], RAIN, PET, *plain)
+        expert.simulate([*values[lane], *expert.constants], RAIN, PET, *plain, 1.0)
         np.testing.assert_allclose(lanes[:, :, lane], plain, rtol=1e-9, atol=1e-9)
 
 
@@ -85,7 +85,7 @@ def test_gr4j_plus_is_close_to_gr4j_with_its_extensions_off():
 
 def melted(values, precip, temp):
     program, liquid = Program(), varied(len(temp))
-    program.add(snow.melt, program.parameters(range(4)), broadcast(np.array(precip, float)), common(temp), liquid)
+    program.add(snow.melt, program.parameters(range(4)), broadcast(np.array(precip, float)), common(temp), liquid, 1.0)
     program.run(np.array([values], float))
     return liquid[:, 0]
 

@@ -54,7 +54,7 @@ def test_the_stores_on_show_add_up_to_the_plain_model_s(workspace):
     forcing = stores.Stores.prepare(values)
     rain, pet = (np.append(np.tile(x[:365], 20), x[365:]) for x in (forcing.precip, forcing.pet))
     found, totals = stores.simulate(forcing, values), np.zeros((3, len(pet)))
-    awbm.simulate([values[p.name] for p in awbm.awbm(3).parameters], rain, pet, *totals)
+    awbm.simulate([values[p.name] for p in awbm.awbm(3).parameters], rain, pet, *totals, 1.0)
     shares = values["a1"], values["a2"], 1 - values["a1"] - values["a2"]
     soil = sum(share * found[f"soil{k}"] for k, share in enumerate(shares))
     np.testing.assert_allclose([found["flow"], soil, found["slow"] + found["quick"]], totals[:, -365:], atol=1e-9)

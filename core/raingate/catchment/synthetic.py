@@ -41,7 +41,7 @@ def two_regimes(years: int = 12, seed: int = 1) -> Record:
     rain, pet, flows = frame["rain"].to_numpy(), frame["pet"].to_numpy(), []
     for truth in _EXPERTS.values():
         flow, soil, routing = np.zeros((3, len(frame)))
-        simple_awbm.simulate([truth[p.name] for p in simple_awbm.PARAMETERS], rain, pet, flow, soil, routing)
+        simple_awbm.simulate([truth[p.name] for p in simple_awbm.PARAMETERS], rain, pet, flow, soil, routing, 1.0)
         errors = Transformed(box_cox(flow, 0.2, OFFSET), np.full(len(flow), truth["sigma"]), 0.2, OFFSET, censored=True)
         flows.append(errors.value(rng.standard_normal(len(flow))))
     frame["flow"] = np.where(rng.random(len(frame)) < _first_expert_chance(rain, _GATE), *flows)

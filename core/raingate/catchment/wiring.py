@@ -97,11 +97,11 @@ class Wiring:
 
     def _add_runoff(self, rain: Array, flow: Array, soil: Array | list[Array], routing: Array | list[Array]) -> None:
         if self.model.settings.snow:
-            self.program.add(snow.melt, self.parameters("snow", snow.PARAMETERS), rain, self._temp, self._liquid)
+            self.program.add(snow.melt, self.parameters("snow", snow.PARAMETERS), rain, self._temp, self._liquid, 1.0)
             rain = self._liquid
         for k, expert in enumerate(self.model.experts):
             p = self.parameters(self.model.expert_owner(k), expert.parameters, expert.constants)
-            self.program.add(expert.stage, p, rain, self._pet, flow[k], soil[k], routing[k])
+            self.program.add(expert.stage, p, rain, self._pet, flow[k], soil[k], routing[k], 1.0)
 
     def _add_rain_error(self, precip: Array) -> None:
         count = len(self.flow)

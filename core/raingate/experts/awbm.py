@@ -16,7 +16,7 @@ _CAPACITY_RANGES = {
 }
 
 
-def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied) -> None:
+def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
     bfi, k_base, k_surf = p[0], p[1], p[2]
     stores = (len(p) - 2) // 2
     capacity, area, level = scratch(bfi), scratch(bfi), scratch(bfi)

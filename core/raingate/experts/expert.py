@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
-from raingate.experts.guard import ARGUMENTS, GuardedStage
+from raingate.experts.fingerprint import fingerprint
+from raingate.experts.guard import GuardedStage
 from raingate.experts.parameters import Parameter
 from raingate.numerics.program import Stage, is_built_in
 
@@ -14,7 +15,7 @@ POSITIVE = (1e-6, float("inf"))
 
 @dataclass(frozen=True)
 class Expert:
-    """``simulate(p, rain, pet, flow, soil, routing)`` runs the model over a record, as plain scalar code.
+    """``simulate(p, rain, pet, flow, soil, routing, step)`` runs the model over a record, as plain scalar code.
 
     ``p`` holds the parameters in table order, then the constants. For each day it writes the flow (mm/day) and
     the water left in the soil and in the routing stores (mm). See `raingate.numerics.lanes` for what it may call.
@@ -28,6 +29,13 @@ class Expert:
     equations: tuple[str, ...] = ()  # plain text, a line each
     constants: tuple[float, ...] = ()
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of a user's code, with its helpers, constants and order of parameters. Empty for Raingate's own."""
+        if is_built_in(self.simulate):
+            return ""
+        return fingerprint(self.simulate, [parameter.name for parameter in self.parameters], self.constants)
+
     @property
     def stage(self) -> Stage:
         if is_built_in(self.simulate):
@@ -37,7 +45,7 @@ class Expert:
 
 @cache
 def _stage(simulate: Callable[..., None]) -> Stage:
-    return Stage(simulate, ARGUMENTS)
+    return Stage(simulate)
 
 
 _guarded_stage = cache(GuardedStage)

@@ -63,7 +63,7 @@ def route(filled: Any, to_store: Any, to_river: Any, x2: Any, x3: Any) -> tuple[
     return filled, (before - filled) * x3 + max(to_river + exchange, 0.0)
 
 
-def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied) -> None:
+def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
     x1, x2, x3, x4 = p[0], p[1], p[2], p[3]
 
     # Production store. Until the routing below, `flow` holds the effective rain.

@@ -26,7 +26,7 @@ PARAMETERS = (
 )
 
 
-def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied) -> None:
+def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
     x1, x2, x3, x4, rain_factor, pet_factor, canopy, sealed = p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]
     runoff_power, drying_power, percolation, direct_share = p[8], p[9], p[10], p[11]
     deep_share, deep_days, channel_loss = p[12], p[13], p[14]

@@ -4,8 +4,10 @@ A rare parameter set at which the expert fails is given no likelihood. If failur
 cut short where the data never ruled it out, so the work stops with an error instead.
 """
 
+import inspect
 from collections.abc import Callable, Sequence
 from math import inf, nan
+from typing import Any
 
 import numpy as np
 
@@ -40,22 +42,31 @@ class GuardedStage(Stage):
     """A user's ``simulate``, with the names of its expert and parameters for messages."""
 
     def __init__(self, simulate: Callable[..., None], name: str, parameters: Sequence[str]) -> None:
-        super().__init__(simulate, ARGUMENTS)
+        self.takes_step = len(inspect.signature(simulate).parameters) > len(ARGUMENTS)
+        super().__init__(simulate, (*ARGUMENTS, float) if self.takes_step else ARGUMENTS)
         self.name = name
         self.parameters = parameters
 
-    def join(self, program: Program, *arrays: Array) -> None:
-        p, rain, pet, flow, soil, routing = arrays
+    def join(self, program: Program, *arguments: Any) -> None:
+        p, rain, pet, flow, soil, routing, step = arguments
+        if step != 1 and not self.takes_step:
+            raise InputError(
+                f"The expert {self.name!r} runs only on daily data. For shorter steps, give its function a seventh "
+                "argument, step, which is the length of a row in days."
+            )
         first_failure = varied(1)
-        super().join(program, *arrays)
+        super().join(program, *arguments)
         program.add(_screen, flow, soil, routing, first_failure)
-        program.audits.append(_Audit(self, p, rain, pet, first_failure[0]))
+        program.audits.append(_Audit(self, p, rain, pet, step, first_failure[0]))
 
 
 class _Audit:
     """Looks at each group of parameter sets once a program has run on it."""
 
-    def __init__(self, stage: GuardedStage, p: Array, rain: Array, pet: Array, first_failure: Array) -> None:
+    def __init__(
+        self, stage: GuardedStage, p: Array, rain: Array, pet: Array, step: float, first_failure: Array
+    ) -> None:
+        self._step = [step] if stage.takes_step else []
         self._stage = stage
         self._p, self._rain, self._pet = p, rain, pet
         self._first_failure = first_failure
@@ -77,7 +88,7 @@ class _Audit:
         inputs = self._p[:, lane].tolist(), self._rain[:, lane].tolist(), self._pet.tolist()
         outputs = np.zeros((3, len(self._pet))).tolist()
         try:
-            self._stage.function(*inputs, *outputs)
+            self._stage.function(*inputs, *outputs, *self._step)
         except (ArithmeticError, ValueError, TypeError, IndexError) as error:
             raise self._error(lane, f"Python raises {type(error).__name__} ({error})") from error
 

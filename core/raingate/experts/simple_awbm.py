@@ -12,7 +12,7 @@ PARAMETERS = (
 )
 
 
-def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied) -> None:
+def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
     s_max, bfi, k = p[0], p[1], p[2]
     level = base = 0.0
     for day in range(len(pet)):

@@ -28,7 +28,7 @@ def is_needed(precip: Array, temp: Array) -> bool:
 
 
 @Stage
-def melt(p: Varied, precip: Varied, temp: Common, liquid: Varied) -> None:
+def melt(p: Varied, precip: Varied, temp: Common, liquid: Varied, step: float) -> None:
     t_snow, t_melt, melt_rate, t_spread = p[0], p[1], p[2], p[3]
     pack = scratch(t_snow)
     for day in range(len(temp)):

@@ -23,7 +23,7 @@ _FIRST_CLASS = 7
 _ASSUMED_SHAPE, _ASSUMED_CLASSES = 4.0, 16
 
 
-def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied) -> None:
+def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
     m, q0, sr_max, td, k_route, first_baseflow, root_deficit = p[0], p[1], p[2], p[3], p[4], p[5], p[6]
     classes = (len(p) - _FIRST_CLASS) // 2  # each has its index less the mean index, then its area
     unsaturated = scratch(m)

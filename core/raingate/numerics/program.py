@@ -24,6 +24,7 @@ Varied = Annotated[Any, "an array whose items differ between parameter sets"]
 Common = Annotated[Any, "an array of plain numbers"]
 
 _MAX_ARGUMENTS = 8
+_CALL = np.dtype([("address", "i8"), ("count", "i8"), ("arrays", "i8", _MAX_ARGUMENTS), ("number", "f8")])
 _ALIGNMENT = WIDTH * 8
 _ZEROS = np.zeros(2 * WIDTH)
 _compile_lock = threading.Lock()
@@ -36,7 +37,7 @@ def is_built_in(function: Callable[..., None]) -> bool:
 
 
 class Stage:
-    """A kernel whose arguments are all arrays, each annotated `Varied` or `Common`. Compiled on first use.
+    """A kernel whose arguments are arrays, each annotated `Varied` or `Common`, and at most one last ``float``.
 
     Only Raingate's own kernels are cached: a change to something that a user's kernel calls could not be seen.
     Only they get the unchecked arithmetic, unless ``exact`` says otherwise.
@@ -51,7 +52,8 @@ class Stage:
         self._flags = FLAGS | {"fastmath": False} if exact else FLAGS
         hints = None if arguments else get_type_hints(function, include_extras=True)
         kinds = arguments or [hints[name] for name in inspect.signature(function).parameters]  # type: ignore[index]
-        self._signature = types.void(*(float_pointer if kind is Common else pointer for kind in kinds))
+        numba_types = {Varied: pointer, Common: float_pointer, float: types.float64}
+        self._signature = types.void(*(numba_types[kind] for kind in kinds))
         self._compiled: Any = None
 
     @property
@@ -64,9 +66,9 @@ class Stage:
                 self._compiled = numba.cfunc(self._signature, **self._flags)(self.function)
         return self._compiled.address
 
-    def join(self, program: "Program", *arrays: Array) -> None:
+    def join(self, program: "Program", *arguments: Any) -> None:
         """Put this stage at the end of a program."""
-        program.call(self.address, *arrays)
+        program.call(self.address, *arguments)
 
 
 def _allocate(count: int, length: int, width: int) -> Array:
@@ -110,7 +112,7 @@ class Program:
     def __init__(self) -> None:
         self.result = varied(1)  # some stage leaves its answer here
         self.audits: list[Callable[[Array], None]] = []  # each sees the results of every `WIDTH` rows, and may raise
-        self._calls = np.zeros((0, 1 + _MAX_ARGUMENTS), np.int64)
+        self._calls = np.zeros(0, _CALL)
         self._loads = np.zeros((0, 2), np.int64)
         self._arrays: list[Array] = []
 
@@ -122,12 +124,14 @@ class Program:
         self._arrays.append(array)
         return array
 
-    def add(self, stage: Stage, *arrays: Array) -> None:
-        stage.join(self, *arrays)
+    def add(self, stage: Stage, *arguments: Array | float) -> None:
+        stage.join(self, *arguments)
 
-    def call(self, address: int, *arrays: Array) -> None:
-        addresses = [address, *(array.ctypes.data for array in arrays)]
-        self._calls = np.vstack([self._calls, np.pad(addresses, (0, 1 + _MAX_ARGUMENTS - len(addresses)))])
+    def call(self, address: int, *arguments: Array | float) -> None:
+        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+        number = arguments[-1] if len(arrays) < len(arguments) else 0.0
+        addresses = np.pad([array.ctypes.data for array in arrays], (0, _MAX_ARGUMENTS - len(arrays)))
+        self._calls = np.append(self._calls, np.array((address, len(arrays), addresses, number), _CALL))
         self._arrays.extend(arrays)
 
     def run(self, values: Array) -> Array:
@@ -155,17 +159,20 @@ def elementwise(stage: Stage, *arrays: Array) -> Array:
 
 
 @intrinsic
-def _call(_: Any, calls: Any, row: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        word = ir.IntType(64)
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        first = builder.gep(data, [builder.mul(values[1], word(1 + _MAX_ARGUMENTS))])
-        address, *arguments = (builder.load(builder.gep(first, [word(i)])) for i in range(1 + _MAX_ARGUMENTS))
-        # C calling conventions let a function ignore arguments beyond its own.
-        function = ir.FunctionType(ir.VoidType(), [word] * _MAX_ARGUMENTS)
-        builder.call(builder.inttoptr(address, function.as_pointer()), arguments)
+def _call(_: Any, address: Any, count: Any, arrays: Any, number: Any) -> Any:
+    """Call the function at an address with ``count`` arrays and a number, which C lets it ignore."""
 
-    return types.void(calls, types.intp), emit
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, count, arrays, number = values
+        word = ir.IntType(64)
+        first = context.make_array(signature.args[2])(context, builder, arrays).data
+        pointers = [builder.load(builder.gep(first, [word(i)])) for i in range(_MAX_ARGUMENTS)]
+        for taken in range(1, _MAX_ARGUMENTS + 1):
+            with builder.if_then(builder.icmp_signed("==", count, word(taken))):
+                function = ir.FunctionType(ir.VoidType(), [word] * taken + [number.type])
+                builder.call(builder.inttoptr(address, function.as_pointer()), [*pointers[:taken], number])
+
+    return types.void(address, count, arrays, number), emit
 
 
 @intrinsic
@@ -182,7 +189,7 @@ def _run(calls: Array, loads: Array, result: Array, values: Array, results: Arra
             slot = _floats_at(loads[load, 0])
             for lane in range(WIDTH):
                 slot[lane] = values[min(first + lane, len(values) - 1), loads[load, 1]]
-        for row in range(len(calls)):
-            _call(calls, row)
+        for call in calls:
+            _call(call.address, call.count, call.arrays, call.number)
         for lane in range(min(WIDTH, len(values) - first)):
             results[first + lane] = result[0, lane]

@@ -41,7 +41,7 @@ def simulate(forcing: Forcing, values: Values) -> dict[str, Array]:
     rain, pet = (np.concatenate([*[x[:365]] * _WARM_UPS, x[_SHOWN]]) for x in (forcing.precip, forcing.pet))
     flow, soil, routing = series = varied_stack(3, len(rain))
     parameters = program.parameters(range(rows.shape[1]), expert.constants)
-    program.add(expert.stage, parameters, broadcast(rain), common(pet), *series)
+    program.add(expert.stage, parameters, broadcast(rain), common(pet), *series, 1.0)
     program.run(rows)
     found = {"flow": flow[:, 0], "slow": routing[:, 4], "quick": routing[:, 0] - routing[:, 4]}
     found |= {f"soil{k}": soil[:, 1 + k] for k in range(3)}
