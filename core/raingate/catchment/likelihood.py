@@ -72,7 +72,7 @@ class Likelihood:
             lambda points: weight * self(prior.values(points)),
             model.symmetries,
             lambda points: prior.values(points)[:, prior.free],
-            restraint=intercepts * weight * np.isfinite(model.forcing.flow[model.fitting]).sum(),
+            extra_precision=intercepts * weight * np.isfinite(model.forcing.flow[model.fitting]).sum(),
             unbounded=np.array([not unknown.prior.flat for unknown in model.free]),
         )
 

@@ -7,7 +7,7 @@ evaluated on spare cores while this block's local moves run.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from raingate.sampling.moves import MOVES, Tuning
 from raingate.sampling.proposal import Proposal
 from raingate.sampling.target import Target, log_prior
 
-CHAINS, BLOCK = 16, 16  # BLOCK: sweeps in one call of `advance`
+CHAINS = 16
+BLOCK = 16  # sweeps in one call of `advance`
 LOCAL_MOVES = {"adaptive": ("haario", "crank-nicolson", "crank-nicolson")}  # any other sampler is its one move
 _BATCHES = 8  # of a block's jumps, which threads share
 _MOST_STORED = 4096  # draws a chain; beyond that, every other one is dropped
@@ -47,6 +48,16 @@ class Chains:
         """The history without its first third, which is burn-in."""
         return self.history[len(self.history) // 3 :]
 
+    @property
+    def kept_points(self) -> Array:
+        """(draws, chains, dimension)."""
+        return self.kept[:, :, :-1]
+
+    @property
+    def kept_log_likelihood(self) -> Array:
+        """(draws, chains)."""
+        return self.kept[:, :, -1]
+
     def advance(
         self,
         target: Target,
@@ -54,15 +65,16 @@ class Chains:
         tuning: Tuning,
         proposal: Proposal,
         rng: np.random.Generator,
-        again: bool,
+        same_proposal_next: bool,
     ) -> None:
-        """One block of sweeps. ``again`` promises that the next block will use the same proposal."""
+        """One block of sweeps. ``same_proposal_next`` promises that the next block will use the same proposal."""
+        _, jump_acceptance = self.acceptance
         jumping = sampler == "adaptive"
-        count = BLOCK * CHAINS * _jumps_a_sweep(self.acceptance[1]) * jumping
+        count = BLOCK * CHAINS * _jumps_a_sweep(jump_acceptance) * jumping
 
-        def batches() -> list[Callable[[], Any]]:
+        def batches() -> list[Callable[[], Array]]:
             def evaluated(own: np.random.Generator) -> Array:
-                return weigh(proposal.draw(count // _BATCHES, own), target, self.anchor, proposal)
+                return with_log_weights(proposal.draw(count // _BATCHES, own), target, self.anchor, proposal)
 
             return [partial(evaluated, own) for own in rng.spawn(_BATCHES * jumping)]
 
@@ -71,7 +83,7 @@ class Chains:
             jumps = np.vstack(in_parallel(batches()))
             self.evaluations += count
         sweeps = partial(self._sweep, target, sampler, tuning, proposal, jumps, rng)
-        _, *ahead = in_parallel([sweeps, *(batches() if again else [])])
+        _, *ahead = in_parallel([sweeps, *(batches() if same_proposal_next else [])])
         self.spare_jumps = np.vstack([jumps[:0], *ahead])
         self.evaluations += BLOCK * CHAINS + len(self.spare_jumps)
 
@@ -84,32 +96,39 @@ class Chains:
         jumps: Array,
         rng: np.random.Generator,
     ) -> None:
-        moves, states = LOCAL_MOVES.get(sampler, (sampler,)), self.states.copy()
-        points, log_likelihood = states[:, :-1], states[:, -1]
-        jumps = jumps.reshape(BLOCK, -1, CHAINS, states.shape[1] + 1) if len(jumps) else jumps
-        visited, accepted_share = np.empty((BLOCK, *states.shape)), np.zeros(2)
+        moves = LOCAL_MOVES.get(sampler, (sampler,))
+        states = self.states.copy()
+        points = states[:, :-1]
+        log_likelihood = states[:, -1]
+        jumps = jumps.reshape(BLOCK, len(jumps) // (BLOCK * CHAINS), CHAINS, states.shape[1] + 1)
+        visited = np.empty((BLOCK, *states.shape))
+        local_acceptance = jump_acceptance = 0.0
         for turn in range(BLOCK):
             sweep = self.sweeps + turn
             move = moves[sweep % len(moves)]
             proposed, hastings = MOVES[move](points, tuning, proposal, sweep, rng)
-            proposed_likelihood = target.within(self.anchor, proposed)
-            gain = proposed_likelihood - log_likelihood + log_prior(proposed) - log_prior(points) + hastings
-            accepted = -rng.standard_exponential(CHAINS) < gain
-            points[accepted], log_likelihood[accepted] = proposed[accepted], proposed_likelihood[accepted]
+            proposed_log_likelihood = target.within(self.anchor, proposed)
+            log_ratio = proposed_log_likelihood - log_likelihood + log_prior(proposed) - log_prior(points) + hastings
+            accepted = -rng.standard_exponential(CHAINS) < log_ratio
+            points[accepted] = proposed[accepted]
+            log_likelihood[accepted] = proposed_log_likelihood[accepted]
             share = np.count_nonzero(accepted) / CHAINS
             tuning.adjust(move, share, sweep)
-            accepted_share[0] += share / BLOCK
-            if len(jumps):
-                weights = log_likelihood + log_prior(points) - proposal.log_density(points)
+            local_acceptance += share / BLOCK
+            if sampler == "adaptive":
+                log_weights = log_likelihood + log_prior(points) - proposal.log_density(points)
                 thresholds = rng.standard_exponential(jumps.shape[1:3])
-                accepted_share[1] += _jump(states, weights, jumps[turn], thresholds) / BLOCK
+                jump_acceptance += _jump(states, log_weights, jumps[turn], thresholds) / BLOCK
             visited[turn] = states
         tuning.learn(visited[:, :, :-1].reshape(BLOCK * CHAINS, -1))
         history = np.concatenate([self.history, visited[-self.sweeps % self.stride :: self.stride]])
         if len(history) >= _MOST_STORED:
-            history, self.stride = history[::2], 2 * self.stride
-        self.states, self.history, self.sweeps = states, history, self.sweeps + BLOCK
-        self.acceptance = (self.acceptance + accepted_share) / 2
+            history = history[::2]
+            self.stride = 2 * self.stride
+        self.states = states
+        self.history = history
+        self.sweeps = self.sweeps + BLOCK
+        self.acceptance = (self.acceptance + np.array([local_acceptance, jump_acceptance])) / 2
 
 
 def _jumps_a_sweep(acceptance: float) -> int:
@@ -117,20 +136,20 @@ def _jumps_a_sweep(acceptance: float) -> int:
     return 3 if acceptance > 0.4 else 6 if acceptance > 0.1 else 2
 
 
-def weigh(points: Array, target: Target, anchor: Array, proposal: Proposal) -> Array:
+def with_log_weights(points: Array, target: Target, anchor: Array, proposal: Proposal) -> Array:
     """Rows of coordinates, log likelihood, and the log of the posterior density over the proposal's."""
     log_likelihood = target.within(anchor, points)
     return np.column_stack([points, log_likelihood, log_likelihood + log_prior(points) - proposal.log_density(points)])
 
 
 @kernel
-def _jump(states: Array, weights: Array, jumps: Array, thresholds: Array) -> float:
+def _jump(states: Array, log_weights: Array, jumps: Array, thresholds: Array) -> float:
     """Offer each chain its jumps in turn. Returns the share accepted."""
     accepted = 0
     for turn in range(jumps.shape[0]):
         for chain in range(jumps.shape[1]):
-            if -thresholds[turn, chain] < jumps[turn, chain, -1] - weights[chain]:
-                weights[chain] = jumps[turn, chain, -1]
+            if -thresholds[turn, chain] < jumps[turn, chain, -1] - log_weights[chain]:
+                log_weights[chain] = jumps[turn, chain, -1]
                 for column in range(states.shape[1]):
                     states[chain, column] = jumps[turn, chain, column]
                 accepted += 1

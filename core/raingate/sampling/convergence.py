@@ -22,6 +22,7 @@ class Mixing:
 
     @classmethod
     def of(cls, draws: Array) -> Self:
+        """From draws shaped (chains, draws, parameters). Each field is then (parameters,)."""
         count = draws.shape[0] * (draws.shape[1] // 2 * 2)
         scores = ndtri((np.arange(2 * count - 1) / 2 + 5 / 8) / (count + 1 / 4))  # of ranks 1, 1.5, 2 and so on
 
@@ -31,10 +32,11 @@ class Mixing:
 
         def measure(values: Array) -> tuple[float, float, float]:
             halves = _halves(values)
-            bulk, folded = normalised(halves), normalised(abs(halves - np.median(halves)))
-            tails = (_effective_size(1.0 * (halves <= end)) for end in np.quantile(values, [0.05, 0.95]))
+            bulk = normalised(halves)
+            folded = normalised(abs(halves - np.median(halves)))
+            tails = (_ess(1.0 * (halves <= end)) for end in np.quantile(values, [0.05, 0.95]))
             with np.errstate(divide="ignore", invalid="ignore"):
-                return float(max(_rhat(bulk), _rhat(folded))), _effective_size(bulk), min(tails)
+                return float(max(_rhat(bulk), _rhat(folded))), _ess(bulk), min(tails)
 
         return cls(*np.array(parallel_map(measure, np.moveaxis(draws, 2, 0).copy()), np.float64).T)
 
@@ -50,7 +52,8 @@ def _halves(draws: Array) -> Array:
 
 
 def _rhat(chains: Array) -> Array:
-    length, within = chains.shape[1], chains.var(axis=1, ddof=1).mean(axis=0)
+    length = chains.shape[1]
+    within = chains.var(axis=1, ddof=1).mean(axis=0)
     return np.sqrt((length - 1) / length + chains.mean(axis=1).var(axis=0, ddof=1) / within)
 
 
@@ -62,11 +65,12 @@ def _autocovariance(centred: Array) -> Array:
     return np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), size, axis=0)[:length] / length
 
 
-def _effective_size(chains: Array) -> float:
+def _ess(chains: Array) -> float:
     """Geyer's estimate: sum the autocorrelations in pairs while the pairs stay positive, never letting them rise."""
     if np.ptp(chains) == 0:
         return chains.size
-    length, means = chains.shape[1], chains.mean(axis=1, keepdims=True)
+    length = chains.shape[1]
+    means = chains.mean(axis=1, keepdims=True)
     covariance = _autocovariance(chains - means)
     correlation = 1 - (covariance[0] * length / (length - 1) - covariance) / (covariance[0] + means.var(ddof=1))
     correlation[0] = 1.0
@@ -88,10 +92,11 @@ def quick_rhat(draws: Array) -> float:
         return float(np.nan_to_num(_rhat(_halves(np.clip(draws, *ends))), nan=1.0).max())  # clipped, as ranks would
 
 
-def quick_worth(history: Array) -> float:
-    """Roughly how many independent draws (draws, chains, parameters) are worth, from their lag-one correlation."""
+def quick_ess(history: Array) -> float:
+    """A rough effective sample size of (draws, chains, parameters), from their lag-one correlation."""
     centred = history - history.mean(axis=(0, 1))
-    lagged, spread = (centred[1:] * centred[:-1]).sum(axis=(0, 1)), np.square(centred).sum(axis=(0, 1))
+    lagged = (centred[1:] * centred[:-1]).sum(axis=(0, 1))
+    spread = np.square(centred).sum(axis=(0, 1))
     memory = np.median(lagged / (spread + 1e-300))
     return float(history.shape[0] * history.shape[1] * (1 - memory) / (1 + memory))
 

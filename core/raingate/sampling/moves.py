@@ -40,7 +40,8 @@ class Tuning:
         self.covariance = (
             (1 - share) * self.covariance + share * centred.T @ centred / len(points) - np.outer(drift, drift)
         )
-        self.mean, self.seen = self.mean + drift, self.seen + len(points)
+        self.mean = self.mean + drift
+        self.seen = self.seen + len(points)
 
     def adjust(self, move: str, acceptance: float, sweep: int) -> None:
         factor = float(np.exp((acceptance - _ACCEPTANCE) / (1 + sweep / 10) ** 0.6))
@@ -69,7 +70,8 @@ def block(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np
 
 
 def one_at_a_time(points: Array, tuning: Tuning, proposal: Proposal, sweep: int, rng: np.random.Generator) -> Proposed:
-    proposed, coordinate = points.copy(), sweep % points.shape[1]
+    proposed = points.copy()
+    coordinate = sweep % points.shape[1]
     proposed[:, coordinate] += _OPTIMAL * tuning.fixed_steps[coordinate] * rng.standard_normal(len(points))
     return proposed, 0.0
 

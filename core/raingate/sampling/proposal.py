@@ -1,9 +1,10 @@
 """A proposal fitted to draws: a map that straightens curved ridges, and then a Student-t mixture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 from raingate.sampling.student_mixture import StudentMixture
 
-_MOST_POINTS, _MOST_BENDING = 4000, 16
+_MOST_POINTS = 4000
+_MOST_BENDING = 16
 _PATCHED_SHARE = 0.06
 _REACH = 3.5  # standard deviations, beyond which the map stops bending
 
@@ -27,7 +29,8 @@ def _layout(dimension: int) -> tuple[Array, Array, list[tuple[int, int]]]:
 def _bend(points: Array, bends: Array, undo: bool) -> None:
     """Take each pair's product from the narrower axes or, to undo that, put it back: widest first, in place."""
     dimension = points.shape[1]
-    sizes, change = np.empty(dimension), np.empty(dimension)
+    sizes = np.empty(dimension)
+    change = np.empty(dimension)
     for point in range(len(points)):
         pair = 0
         for axis in range(dimension):
@@ -52,19 +55,22 @@ class Straightening:
     @classmethod
     def fit(cls, points: Array) -> Self:
         """Each bend is shrunk by how well one half of the points predicts the other, so noise bends nothing."""
-        centre, dimension = points.mean(axis=0), points.shape[1]
+        centre = points.mean(axis=0)
+        dimension = points.shape[1]
         variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
         axes = (directions / np.sqrt(np.maximum(variances, 1e-12)))[:, ::-1]
         turned = (points - centre) @ axes
         first, second, blocks = _layout(dimension)
         sizes = turned.T.clip(-_REACH, _REACH, order="C")
-        products, bends = (sizes[first] * sizes[second]).T, np.zeros((len(first), dimension))
+        products = (sizes[first] * sizes[second]).T
+        bends = np.zeros((len(first), dimension))
         products -= products.mean(axis=0)
         halves = zip(np.array_split(products, 2), np.array_split(turned, 2), strict=True)
         grams, crosses = map(np.array, zip(*((x.T @ x, x.T @ y) for x, y in halves), strict=True))
         for start, end in blocks:
             used = int((first < start).sum())
-            gram, cross = grams[:, :used, :used], crosses[:, :used, start:end]
+            gram = grams[:, :used, :used]
+            cross = crosses[:, :used, start:end]
             ridge = (used + 0.01 * len(points)) * np.eye(used)
             own = np.linalg.solve(gram + ridge, cross)
             trust = (own * cross[::-1]).sum(axis=(0, 1)) / ((own * (gram[::-1] @ own)).sum(axis=(0, 1)) + 1e-300)
@@ -89,26 +95,35 @@ class Straightening:
         return float(np.linalg.slogdet(self.axes)[1])
 
 
+class Sample(NamedTuple):
+    points: Array  # (n, dimension)
+    ess: float  # their effective sample size
+
+
 @dataclass(frozen=True, eq=False)
 class Proposal:
+    """A density close to the posterior, over (n, dimension) points."""
+
     straightening: Straightening
     mixture: StudentMixture
 
     @classmethod
-    def fit(cls, samples: list[tuple[Array, float]], rng: np.random.Generator) -> Self:
-        """From samples, each with the number of independent points that it is worth. Each gets at least a tenth."""
-        samples = [(points[:: 1 + len(points) // _MOST_POINTS], worth) for points, worth in samples]
-        straightening = Straightening.fit(max(samples, key=lambda sample: sample[1])[0])
-        most = max(worth for _, worth in samples)
-        parts = [StudentMixture.fit(straightening.forward(points), worth, rng) for points, worth in samples]
-        return cls(straightening, StudentMixture.join(parts, [max(worth, most / 9) for _, worth in samples]))
+    def fit(cls, samples: Sequence[tuple[Array, float]], rng: np.random.Generator) -> Self:
+        """From each `Sample` in proportion to its ESS, but with at least a ninth of the largest share."""
+        thinned = [Sample(points[:: 1 + len(points) // _MOST_POINTS], ess) for points, ess in samples]
+        largest = max(thinned, key=lambda sample: sample.ess)
+        straightening = Straightening.fit(largest.points)
+        parts = [StudentMixture.fit(straightening.forward(points), ess, rng) for points, ess in thinned]
+        shares = [max(sample.ess, largest.ess / 9) for sample in thinned]
+        return cls(straightening, StudentMixture.join(parts, shares))
 
-    def patched(self, points: Array, log_posterior: Array, worth: float, rng: np.random.Generator) -> Self:
+    def patched(self, points: Array, log_posterior: Array, ess: float, rng: np.random.Generator) -> Self:
         """With more components where the posterior most outweighs this proposal, which is where chains stick."""
         every = 1 + len(points) // (4 * _MOST_POINTS)
-        points, log_posterior = points[::every], log_posterior[::every]
+        points = points[::every]
+        log_posterior = log_posterior[::every]
         worst = np.argsort(self.log_density(points) - log_posterior)[: round(_PATCHED_SHARE * len(points))]
-        patch = StudentMixture.fit(self.straightening.forward(points[worst]), _PATCHED_SHARE * worth, rng)
+        patch = StudentMixture.fit(self.straightening.forward(points[worst]), _PATCHED_SHARE * ess, rng)
         return type(self)(self.straightening, StudentMixture.join([self.mixture, patch], [0.75, 0.25]))
 
     def log_density(self, points: Array) -> Array:

@@ -10,16 +10,18 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.threads import in_parallel, parallel_map
 from raingate.sampling import evidence
 from raingate.sampling.chains import BLOCK, CHAINS, Chains
-from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_rhat, quick_worth
+from raingate.sampling.convergence import MOST_RHAT, Mixing, quick_ess, quick_rhat
 from raingate.sampling.moves import Tuning
-from raingate.sampling.proposal import Proposal
-from raingate.sampling.state import pack, pack_all, unpack, unpack_all
+from raingate.sampling.proposal import Proposal, Sample
+from raingate.sampling.state import is_packed, pack, pack_all, unpack, unpack_all
 from raingate.sampling.target import Target, log_prior
 from raingate.sampling.tempering import Population, temper
 
 AGREEMENT = 3.0  # populations in one mode have mean log likelihoods within this of each other
-_FIRST_REVIEW, _REVIEW_GROWTH = 3 * BLOCK, 1.25
-_SETTLING, _ENOUGH = 8, 60_000  # stages; evaluations
+_FIRST_REVIEW = 3 * BLOCK
+_REVIEW_GROWTH = 1.25
+_SETTLING = 8  # stages that a population runs on for
+_ENOUGH = 60_000  # evaluations by the chains
 _PATCH_FROM = 6 * BLOCK  # sweeps: earlier, there are too few draws to tell where the proposal is thin
 _SCOUT_SIZE = 128
 _SCOUT_WIDTH = 2.5  # of the prior that a scout starts from, over the true one
@@ -37,16 +39,27 @@ class Plan:
 
 
 class Sampler:
-    """Each `step` draws from a stream named by the seed and the step, so the state needs no generator."""
+    """Samples a posterior, a `step` at a time.
+
+    Each step draws from a stream named by the seed and the step, so the state needs no generator.
+
+    Args:
+        target: The log likelihood, over coordinates whose prior is standard normal.
+        seed: The same seed gives the same draws at any thread count.
+        budget: Likelihood evaluations after which the chains stop, mixed or not.
+        method: "adaptive", or one of the plain random walks "haario", "block" and "one-at-a-time".
+    """
 
     def __init__(self, target: Target, seed: int, budget: int, method: str = "adaptive") -> None:
-        self.target, self.seed, self.method = target, seed, method
+        self.target = target
+        self.seed = seed
+        self.method = method
         self.plan = Plan(budget)
         self.populations: list[Population] = []
         self.chains: Chains | None = None
         self.tuning: Tuning | None = None
         self.proposal: Proposal | None = None
-        self._mixing: tuple[int, Mixing] | None = None
+        self._mixing: dict[int, Mixing] = {}  # the latest, by the sweeps that it covers
 
     @property
     def evaluations(self) -> int:
@@ -60,12 +73,17 @@ class Sampler:
     def agreeing(self) -> int:
         """How many populations reached, on their own, the level of the chains or else of the best population."""
         levels = np.array([population.level for population in self.populations if population.power == 1])
-        level = self.chains.kept[:, :, -1].mean() if self.chains and self.chains.sweeps else levels.max(initial=-np.inf)
-        spread = self.chains.kept[:, :, -1].std() if self.chains and self.chains.sweeps else 0.0
+        level = (
+            self.chains.kept_log_likelihood.mean()
+            if self.chains and self.chains.sweeps
+            else levels.max(initial=-np.inf)
+        )
+        spread = self.chains.kept_log_likelihood.std() if self.chains and self.chains.sweeps else 0.0
         return int((abs(levels - level) < max(AGREEMENT, 1.5 * spread)).sum())
 
     @property
     def converged(self) -> bool:
+        """Whether the chains have mixed, in a mode that two populations found on their own."""
         return self.agreeing >= 2 and self.mixing().good
 
     def draws(self) -> Array:
@@ -74,12 +92,14 @@ class Sampler:
         return values_of(self.target, self.chains.kept)
 
     def mixing(self) -> Mixing:
+        """R-hat and ESS of each parameter, over `draws`."""
         assert self.chains
-        if not self._mixing or self._mixing[0] != self.chains.sweeps:
-            self._mixing = self.chains.sweeps, Mixing.of(self.draws())
-        return self._mixing[1]
+        if self.chains.sweeps not in self._mixing:
+            self._mixing = {self.chains.sweeps: Mixing.of(self.draws())}
+        return self._mixing[self.chains.sweeps]
 
     def evidence(self) -> evidence.Evidence:
+        """The log marginal likelihood. It costs about 4,000 more evaluations."""
         assert self.chains and self.proposal
         tempered = np.array([p.log_evidence for p in self.populations if p.power == 1 and not p.scouting])
         return evidence.estimate(self.target, self.chains, self.proposal, tempered, self._rng(_EVIDENCE))
@@ -103,15 +123,17 @@ class Sampler:
         self.plan.fewest_sweeps = 2 * self.chains.sweeps
 
     def checkpoint(self) -> dict[str, Array]:
-        state = pack_all("population", self.populations)
-        for name in ("plan", "chains", "tuning", "proposal"):
-            state |= pack(name, getattr(self, name))
-        return {name: array.astype(int) if array.dtype == bool else array for name, array in state.items()}
+        """Arrays from which `restore` carries on exactly as this sampler would."""
+        state = pack_all("population", self.populations) | pack("plan", self.plan)
+        return state | pack("chains", self.chains) | pack("tuning", self.tuning) | pack("proposal", self.proposal)
 
     def restore(self, state: dict[str, Array]) -> None:
         self.populations = unpack_all("population", Population, state)
-        for name, kind in (("plan", Plan), ("chains", Chains), ("tuning", Tuning), ("proposal", Proposal)):
-            setattr(self, name, unpack(name, kind, state))
+        self.plan = unpack("plan", Plan, state)
+        if is_packed("chains", state):
+            self.chains = unpack("chains", Chains, state)
+            self.tuning = unpack("tuning", Tuning, state)
+            self.proposal = unpack("proposal", Proposal, state)
 
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
@@ -132,30 +154,36 @@ class Sampler:
             return temper(population, self.target, self._rng(_WARM_UP, number, 1 + population.stage))
 
         numbers = [number for number, population in enumerate(self.populations) if not population.ready]
-        cooled = dict(zip(numbers, parallel_map(advance, numbers), strict=True))
-        self.populations = [cooled.get(number, population) for number, population in enumerate(self.populations)]
+        tempered = dict(zip(numbers, parallel_map(advance, numbers), strict=True))
+        self.populations = [tempered.get(number, population) for number, population in enumerate(self.populations)]
         if not self.warming:
             self._start_chains()
 
     def _start_chains(self) -> None:
         """From the two best populations, unless chains are already running at their level."""
         ranked = sorted(self.populations, key=lambda population: -population.level)
-        if not self.chains or ranked[0].level > self.chains.kept[:, :, -1].mean() + AGREEMENT:
-            symmetries, best, rng = self.target.symmetries, ranked[0], self._rng(_CHAINS)
+        if not self.chains or ranked[0].level > self.chains.kept_log_likelihood.mean() + AGREEMENT:
+            symmetries = self.target.symmetries
+            best = ranked[0]
+            rng = self._rng(_CHAINS)
             anchor = symmetries.preferred_anchor(best.points, best.best)
             # Only jumps can carry a chain out of a worse mode.
             starts = [p for p in ranked[:2] if p.level > best.level - 3 * AGREEMENT]
             states = np.vstack([np.column_stack([symmetries.fold(p.points, anchor), p.log_likelihood]) for p in starts])
             spent = self.chains.evaluations if self.chains else 0
             self.chains = Chains.start(states[rng.choice(len(states), CHAINS, replace=False)], anchor)
-            self.chains.evaluations, self.plan.next_review, self._mixing = spent, _FIRST_REVIEW, None
+            self.chains.evaluations = spent
+            self.plan.next_review = _FIRST_REVIEW
+            self._mixing = {}
             self.tuning = Tuning.start(symmetries.fold(best.points, anchor), informed=self.method == "adaptive")
-        self.proposal, self.chains.spare_jumps = self._refitted(self.chains), self.chains.spare_jumps[:0]
+        self.proposal = self._refitted(self.chains)
+        self.chains.spare_jumps = self.chains.spare_jumps[:0]
 
     def _sample(self) -> None:
         """A block of sweeps. During the last before a review, a spare core fits the next proposal."""
         assert self.chains and self.tuning and self.proposal
-        chains, again = self.chains, self.chains.sweeps + BLOCK < self.plan.next_review
+        chains = self.chains
+        again = self.chains.sweeps + BLOCK < self.plan.next_review
         rng = self._rng(_CHAINS, chains.sweeps)
         sweep = partial(chains.advance, self.target, self.method, self.tuning, self.proposal, rng, again)
         if again:
@@ -167,26 +195,29 @@ class Sampler:
 
     def _refitted(self, chains: Chains) -> Proposal:
         """Fit the chains' draws, and keep a share for each population so that every mode found stays within reach."""
-        rng, kept = self._rng(_REFIT, chains.sweeps), chains.kept[:, :, :-1]
+        rng = self._rng(_REFIT, chains.sweeps)
+        kept = chains.kept_points
         best = max(population.log_evidence for population in self.populations)
         rivals = [p for p in self.populations if p.log_evidence > best - 15]
         populations = []
         for scouting in (False, True):  # apart, or a mode that only scouts found would be lost among the other points
             if found := [p.points for p in rivals if p.scouting == scouting]:
                 points = self.target.symmetries.fold(np.vstack(found), chains.anchor)
-                populations.append((points, len(points) / 8))
+                populations.append(Sample(points, ess=len(points) / 8))
         if not len(kept):
             return Proposal.fit(populations, rng)
         states = chains.kept.transpose(1, 0, 2).reshape(-1, self.target.dimension + 1)
-        draws, worth = states[:, :-1], max(quick_worth(kept), CHAINS)
-        proposal = Proposal.fit([*populations, (draws, worth)], rng)
+        draws = states[:, :-1]
+        ess = max(quick_ess(kept), CHAINS)
+        proposal = Proposal.fit([*populations, Sample(draws, ess)], rng)
         if chains.sweeps < _PATCH_FROM:
             return proposal
-        return proposal.patched(draws, states[:, -1] + log_prior(draws), worth, rng)
+        return proposal.patched(draws, states[:, -1] + log_prior(draws), ess, rng)
 
     def _review(self) -> None:
         assert self.chains
-        sweeps, spent = self.chains.sweeps, self.evaluations >= self.plan.budget
+        sweeps = self.chains.sweeps
+        spent = self.evaluations >= self.plan.budget
         self.plan.next_review = BLOCK * int(np.ceil(_REVIEW_GROWTH * sweeps / BLOCK + 1))
         self.plan.rhat = quick_rhat(self.draws())
         warm_up = self.evaluations - self.chains.evaluations
@@ -209,6 +240,11 @@ class Sampler:
 
 
 def values_of(target: Target, history: Array) -> Array:
-    """(chains, draws, dimension) values from a stretch of the chains' history."""
+    """Parameter values as users see them, (chains, draws, dimension).
+
+    Args:
+        target: What the chains sampled.
+        history: A stretch of `Chains.history`, (draws, chains, dimension + 1).
+    """
     points = history[:, :, :-1].transpose(1, 0, 2)
     return target.values(points.reshape(-1, target.dimension)).reshape(points.shape)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp, lgamma, log, pi
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,36 +11,56 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
 
 DOF = 7.0
-_MOST_COMPONENTS, _MOST_ROUNDS = 12, 8
+_MOST_COMPONENTS = 12
+_MOST_ROUNDS = 8
+
+
+class _Whitening(NamedTuple):
+    """Takes a point to every component's standard axes. They run by axis, and within that by component."""
+
+    matrix: Array  # (dimension, dimension × components)
+    shift: Array  # (dimension × components,)
+    log_peaks: Array  # each component's weighted log density at its mean
+
+
+class _Membership(NamedTuple):
+    log_density: Array  # (points,)
+    shares: Array  # (points, components), of each point's density
+    distances: Array  # (points, components), squared Mahalanobis
 
 
 @kernel
-def _measure(points: Array, matrix: Array, shift: Array, heights: Array) -> tuple[Array, Array, Array]:
-    """Each point's log density, each component's share of it, and the squared Mahalanobis distance to each."""
+def _measure(points: Array, whitening: _Whitening) -> _Membership:
+    matrix, shift, log_peaks = whitening
     count, dimension = points.shape
-    components, size = np.uint64(len(heights)), np.uint64(len(shift))
-    densities, whitened = np.empty(count), np.empty(len(shift))
-    shares, distances = np.empty((count, len(heights))), np.zeros((count, len(heights)))
+    components = np.uint64(len(log_peaks))
+    size = np.uint64(len(shift))
+    log_density = np.empty(count)
+    whitened = np.empty(len(shift))
+    shares = np.empty((count, len(log_peaks)))
+    distances = np.zeros((count, len(log_peaks)))
     for point in range(count):
         for place in range(size):
             whitened[place] = -shift[place]
         for axis in range(dimension):
-            first, value = np.uint64(axis) * components, points[point, axis]
+            first = np.uint64(axis) * components
+            value = points[point, axis]
             for place in range(first, size):  # the factors are triangular
                 whitened[place] += value * matrix[axis, place]
             for k in range(components):
                 distances[point, k] += whitened[first + k] ** 2
-        peak, total = -np.inf, 0.0
+        peak = -np.inf
+        total = 0.0
         for k in range(components):
-            shares[point, k] = heights[k] - (DOF + dimension) / 2 * log(1.0 + distances[point, k] / DOF)
+            shares[point, k] = log_peaks[k] - (DOF + dimension) / 2 * log(1.0 + distances[point, k] / DOF)
             peak = max(peak, shares[point, k])
         for k in range(components):
             shares[point, k] = exp(shares[point, k] - peak)
             total += shares[point, k]
         for k in range(components):
             shares[point, k] /= total
-        densities[point] = peak + log(total)
-    return densities, shares, distances
+        log_density[point] = peak + log(total)
+    return _Membership(log_density, shares, distances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +70,20 @@ class StudentMixture:
     roots: Array  # (components, dimension, dimension) Cholesky factors
 
     @classmethod
-    def fit(cls, points: Array, worth: float, rng: np.random.Generator) -> Self:
-        """By EM, from points worth so many independent ones. Few points give few components, shrunk to one shape."""
+    def fit(cls, points: Array, ess: float, rng: np.random.Generator) -> Self:
+        """By EM, from points of this effective sample size. Few points give few components, shrunk to one shape."""
         count, dimension = points.shape
-        worth = min(worth, count)
-        components = int(np.clip(worth / (6 * dimension + 12), 2, _MOST_COMPONENTS))
-        middle, spread = points.mean(axis=0), points.std(axis=0) + 1e-9
+        ess = min(ess, count)
+        components = int(np.clip(ess / (6 * dimension + 12), 2, _MOST_COMPONENTS))
+        middle = points.mean(axis=0)
+        spread = points.std(axis=0) + 1e-9
         points = np.ascontiguousarray((points - middle) / spread)
         seeds = points[rng.choice(count, components, replace=False)]
         shares = np.eye(components)[(np.square(seeds).sum(axis=1) - 2 * points @ seeds.T).argmin(axis=1)]
         for _ in range(min(2 + components, _MOST_ROUNDS)):
             shares = shares[:, shares.sum(axis=0) > 1.5]
-            mixture = cls._from_shares(points, shares, (dimension + 2) * count / worth)
-            shares = _measure(points, *mixture._whitening)[1]
+            mixture = cls._from_shares(points, shares, (dimension + 2) * count / ess)
+            shares = _measure(points, mixture._whitening).shares
         return cls(mixture.weights, middle + spread * mixture.means, spread[:, None] * mixture.roots)
 
     @classmethod
@@ -79,11 +100,12 @@ class StudentMixture:
     @classmethod
     def join(cls, parts: list[Self], shares: list[float]) -> Self:
         weights = np.concatenate([share * part.weights for part, share in zip(parts, shares, strict=True)])
-        means, roots = np.concatenate([p.means for p in parts]), np.concatenate([p.roots for p in parts])
+        means = np.concatenate([p.means for p in parts])
+        roots = np.concatenate([p.roots for p in parts])
         return cls(weights / weights.sum(), means, roots)
 
     def log_density(self, points: Array) -> Array:
-        return _measure(points, *self._whitening)[0]
+        return _measure(points, self._whitening).log_density
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         chosen = rng.choice(len(self.weights), count, p=self.weights)
@@ -94,7 +116,7 @@ class StudentMixture:
 
         Returns the new points and the log Hastings ratio.
         """
-        before, shares, distances = _measure(points, *self._whitening)
+        before, shares, distances = _measure(points, self._whitening)
         chosen = (shares[:, :-1].cumsum(axis=1) < rng.random((len(points), 1))).sum(axis=1)
         distance = distances[np.arange(len(points)), chosen]
         scale = size * np.sqrt((DOF + distance) / rng.chisquare(DOF + points.shape[1], len(points)))
@@ -107,10 +129,10 @@ class StudentMixture:
         return scale[:, None] * (self.roots[chosen] @ noise)[:, :, 0]
 
     @cached_property
-    def _whitening(self) -> tuple[Array, Array, Array]:
-        """What `_measure` needs. The whitened axes run by axis, and within that by component."""
-        inverses, dimension = np.linalg.inv(self.roots), self.means.shape[1]
+    def _whitening(self) -> _Whitening:
+        inverses = np.linalg.inv(self.roots)
+        dimension = self.means.shape[1]
         constant = lgamma((DOF + dimension) / 2) - lgamma(DOF / 2) - dimension / 2 * log(DOF * pi)
-        heights = constant + np.log(self.weights) - np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1)
+        log_peaks = constant + np.log(self.weights) - np.log(np.diagonal(self.roots, axis1=1, axis2=2)).sum(axis=1)
         shift = (inverses @ self.means[:, :, None])[:, :, 0]
-        return inverses.T.reshape(dimension, -1).copy(), shift.T.ravel(), heights
+        return _Whitening(inverses.T.reshape(dimension, -1).copy(), shift.T.ravel(), log_peaks)

@@ -29,7 +29,8 @@ class Symmetries:
         """Which labelling of each point is closest to an anchor, which holds a centre and a scale."""
         if len(self.orders) == 1:
             return np.zeros(len(points), int)
-        return np.square((self.images(points) - anchor[0]) / anchor[1]).sum(axis=2).argmin(axis=1)
+        centre, scale = anchor
+        return np.square((self.images(points) - centre) / scale).sum(axis=2).argmin(axis=1)
 
     def fold(self, points: Array, anchor: Array) -> Array:
         return self.images(points)[np.arange(len(points)), self.nearest(points, anchor)]
@@ -56,16 +57,16 @@ class Target:
     log_likelihood: Callable[[Array], Array]  # of (n, dimension) points; -inf where impossible, never NaN
     symmetries: Symmetries
     values: Callable[[Array], Array] = np.asarray  # points as users see them, which is where convergence is judged
-    restraint: Array | float = 0.0  # extra prior precision on each coordinate, which the warm-up lets go as it cools
+    extra_precision: Array | float = 0.0  # of each coordinate's prior, which fades as the warm-up tempers
     unbounded: Array | bool = True  # whether each coordinate's prior has tails, in which a mode might hide
 
     def widened(self, width: float) -> Self:
-        """With a negative restraint, so that the warm-up starts from unbounded priors ``width`` times as wide."""
-        return replace(self, restraint=self.restraint + (width**-2 - 1) * self.unbounded)
+        """With negative extra precision, so that the warm-up starts from unbounded priors ``width`` times as wide."""
+        return replace(self, extra_precision=self.extra_precision + (width**-2 - 1) * self.unbounded)
 
-    def tension(self, points: Array) -> Array:
-        """How much the restraint lowers the log density."""
-        return 0.5 * (self.restraint * points * points).sum(axis=1)
+    def penalty(self, points: Array) -> Array:
+        """How much the extra precision lowers the log density of (n, dimension) points."""
+        return 0.5 * (self.extra_precision * points * points).sum(axis=1)
 
     def within(self, anchor: Array, points: Array) -> Array:
         """The log likelihood, kept to the labelling nearest an anchor."""
@@ -76,4 +77,5 @@ class Target:
 
 
 def log_prior(points: Array) -> Array:
+    """The standard normal log density of points shaped (..., dimension)."""
     return -0.5 * (np.einsum("...i,...i", points, points) + points.shape[-1] * np.log(2 * np.pi))

@@ -1,7 +1,7 @@
-"""Warm-up: a population drawn from the prior is cooled to the posterior, so that it can find the best mode.
+"""Warm-up: a population drawn from the prior is tempered to the posterior, so that it can find the best mode.
 
 A mode far out in the prior's tail gains its weight only in the last stages, when no particle is near it any more.
-So a scout is a population that starts from a wider prior, which narrows to the true one as it cools.
+So a scout is a population that starts from a wider prior, which narrows to the true one as the power rises.
 """
 
 from dataclasses import dataclass
@@ -11,17 +11,18 @@ import numpy as np
 
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
-from raingate.sampling.proposal import Proposal
+from raingate.sampling.proposal import Proposal, Sample
 from raingate.sampling.target import Target, log_prior
 
-_KEPT_SHARE = 0.5  # of the effective sample size, at each cooling
-_MOVES, _TRAIL = 12, 3  # moves of each particle in a stage, and how many of the points that it visits are kept
+_KEPT_SHARE = 0.5  # of the effective sample size, at each rise in power
+_MOVES = 12  # of each particle in a stage
+_TRAIL = 3  # how many of the points that it visits are kept
 _ACCEPTANCE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """A sample from prior × likelihood^power × restraint^(1 - power). Each particle leaves `_TRAIL` points."""
+    """A sample from prior × likelihood^power × exp(-penalty)^(1 - power). Each particle leaves `_TRAIL` points."""
 
     points: Array
     log_likelihood: Array
@@ -37,7 +38,7 @@ class Population:
     @classmethod
     def from_prior(cls, target: Target, size: int, rng: np.random.Generator, width: float = 1.0) -> Self:
         target = target.widened(width)
-        spread = (1 + target.restraint * np.ones(target.dimension)) ** -0.5
+        spread = (1 + target.extra_precision * np.ones(target.dimension)) ** -0.5
         points = spread * rng.standard_normal((size * _TRAIL, target.dimension))
         log_likelihood = target.log_likelihood(points)
         if not np.isfinite(log_likelihood).any():
@@ -55,6 +56,7 @@ class Population:
 
     @property
     def level(self) -> float:
+        """The mean log likelihood, by which populations are compared."""
         return float(self.log_likelihood.mean())
 
     @property
@@ -64,20 +66,20 @@ class Population:
         return points[np.argmax(self.power * self.log_likelihood[possible] + log_prior(points))]
 
 
-def _largest_rise(heights: Array, limit: float) -> float:
+def _largest_rise(log_ratios: Array, limit: float) -> float:
     """The rise in power, up to a limit, that keeps a set share of the effective sample size."""
-    below_best = heights[np.isfinite(heights)] - heights.max()
+    below_best = log_ratios[np.isfinite(log_ratios)] - log_ratios.max()
 
-    def is_gentle(rise: float) -> bool:
+    def keeps_ess(rise: float) -> bool:
         weights = np.exp(rise * below_best)
         return weights.sum() ** 2 >= _KEPT_SHARE * len(weights) * (weights @ weights)
 
-    if is_gentle(limit):
+    if keeps_ess(limit):
         return limit
     low, high = limit * 1e-30, limit
     for _ in range(12):
         middle = np.sqrt(low * high)
-        low, high = (middle, high) if is_gentle(middle) else (low, middle)
+        low, high = (middle, high) if keeps_ess(middle) else (low, middle)
     return float(low)
 
 
@@ -96,33 +98,43 @@ def temper(population: Population, target: Target, rng: np.random.Generator) -> 
     """One stage: reweight to a higher power, resample, and move every member several times."""
     target = target.widened(population.width)
     size = len(population.points) // _TRAIL
-    heights = population.log_likelihood + target.tension(population.points)
-    rise, peak = _largest_rise(heights, 1 - population.power), heights.max()
+    log_ratios = population.log_likelihood + target.penalty(population.points)
+    rise = _largest_rise(log_ratios, 1 - population.power)
+    peak = log_ratios.max()
     power = 1.0 if rise == 1 - population.power else population.power + rise
-    weights = np.exp(rise * (heights - peak))
+    weights = np.exp(rise * (log_ratios - peak))
     log_evidence = population.log_evidence + rise * peak + np.log(weights.mean())
     cumulative = np.cumsum(weights)
     kept = np.searchsorted(cumulative, (np.arange(len(weights)) + rng.random()) / len(weights) * cumulative[-1])
 
     anchor = target.symmetries.anchor(population.points[kept], population.best)
     archive = target.symmetries.fold(population.points[kept], anchor)
-    proposal = Proposal.fit([(archive, 0.75 * size)], rng)
+    proposal = Proposal.fit([Sample(archive, ess=0.75 * size)], rng)
     starts = slice(rng.integers(_TRAIL), None, _TRAIL)
     states = np.column_stack([archive[starts], population.log_likelihood[kept[starts]]])
-    points, log_likelihood, trail = states[:, :-1], states[:, -1], []
-    leap, step = population.leap, population.step
+    points = states[:, :-1]
+    log_likelihood = states[:, -1]
+    trail = []
+    leap = population.leap
+    step = population.step
     for move in range(1, _MOVES + 1):
         local = move % 2 == 0
         proposed, hastings = (
             proposal.step_from(points, step, rng) if local else (points + _leaps(archive, size, leap, rng), 0)
         )
-        proposed_likelihood = target.within(anchor, proposed)
-        gain = power * (proposed_likelihood - log_likelihood) + log_prior(proposed) - log_prior(points) + hastings
-        gain -= (1 - power) * (target.tension(proposed) - target.tension(points))
-        accepted = -rng.standard_exponential(size) < gain
-        points[accepted], log_likelihood[accepted] = proposed[accepted], proposed_likelihood[accepted]
+        proposed_log_likelihood = target.within(anchor, proposed)
+        log_acceptance = (
+            power * (proposed_log_likelihood - log_likelihood) + log_prior(proposed) - log_prior(points) + hastings
+        )
+        log_acceptance -= (1 - power) * (target.penalty(proposed) - target.penalty(points))
+        accepted = -rng.standard_exponential(size) < log_acceptance
+        points[accepted] = proposed[accepted]
+        log_likelihood[accepted] = proposed_log_likelihood[accepted]
         tuning = float(np.exp(accepted.mean() - _ACCEPTANCE))
-        leap, step = (leap, min(step * tuning, 1.0)) if local else (min(leap * tuning, 2.0), step)
+        if local:
+            step = min(step * tuning, 1.0)
+        else:
+            leap = min(leap * tuning, 2.0)
         if move % (_MOVES // _TRAIL) == 0:
             trail.append(states.copy())
     states = np.stack(trail, axis=1).reshape(size * _TRAIL, -1)
