@@ -73,12 +73,12 @@ class Sampler:
     def agreeing(self) -> int:
         """How many populations reached, on their own, the level of the chains or else of the best population."""
         levels = np.array([population.level for population in self.populations if population.power == 1])
-        level = (
-            self.chains.kept_log_likelihood.mean()
-            if self.chains and self.chains.sweeps
-            else levels.max(initial=-np.inf)
-        )
-        spread = self.chains.kept_log_likelihood.std() if self.chains and self.chains.sweeps else 0.0
+        if self.chains and self.chains.sweeps:
+            level = self.chains.kept_log_likelihood.mean()
+            spread = self.chains.kept_log_likelihood.std()
+        else:
+            level = levels.max(initial=-np.inf)
+            spread = 0.0
         return int((abs(levels - level) < max(AGREEMENT, 1.5 * spread)).sum())
 
     @property

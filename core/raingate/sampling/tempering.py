@@ -66,9 +66,9 @@ class Population:
         return points[np.argmax(self.power * self.log_likelihood[possible] + log_prior(points))]
 
 
-def _largest_rise(log_ratios: Array, limit: float) -> float:
+def _largest_rise(log_weights: Array, limit: float) -> float:
     """The rise in power, up to a limit, that keeps a set share of the effective sample size."""
-    below_best = log_ratios[np.isfinite(log_ratios)] - log_ratios.max()
+    below_best = log_weights[np.isfinite(log_weights)] - log_weights.max()
 
     def keeps_ess(rise: float) -> bool:
         weights = np.exp(rise * below_best)
@@ -98,11 +98,11 @@ def temper(population: Population, target: Target, rng: np.random.Generator) -> 
     """One stage: reweight to a higher power, resample, and move every member several times."""
     target = target.widened(population.width)
     size = len(population.points) // _TRAIL
-    log_ratios = population.log_likelihood + target.penalty(population.points)
-    rise = _largest_rise(log_ratios, 1 - population.power)
-    peak = log_ratios.max()
+    log_weights = population.log_likelihood + target.penalty(population.points)
+    rise = _largest_rise(log_weights, 1 - population.power)
+    peak = log_weights.max()
     power = 1.0 if rise == 1 - population.power else population.power + rise
-    weights = np.exp(rise * (log_ratios - peak))
+    weights = np.exp(rise * (log_weights - peak))
     log_evidence = population.log_evidence + rise * peak + np.log(weights.mean())
     cumulative = np.cumsum(weights)
     kept = np.searchsorted(cumulative, (np.arange(len(weights)) + rng.random()) / len(weights) * cumulative[-1])
@@ -123,11 +123,11 @@ def temper(population: Population, target: Target, rng: np.random.Generator) -> 
             proposal.step_from(points, step, rng) if local else (points + _leaps(archive, size, leap, rng), 0)
         )
         proposed_log_likelihood = target.within(anchor, proposed)
-        log_acceptance = (
+        log_ratio = (
             power * (proposed_log_likelihood - log_likelihood) + log_prior(proposed) - log_prior(points) + hastings
         )
-        log_acceptance -= (1 - power) * (target.penalty(proposed) - target.penalty(points))
-        accepted = -rng.standard_exponential(size) < log_acceptance
+        log_ratio -= (1 - power) * (target.penalty(proposed) - target.penalty(points))
+        accepted = -rng.standard_exponential(size) < log_ratio
         points[accepted] = proposed[accepted]
         log_likelihood[accepted] = proposed_log_likelihood[accepted]
         tuning = float(np.exp(accepted.mean() - _ACCEPTANCE))

@@ -45,7 +45,7 @@ class Course:
             chains, tuning, steps = Chains.start(states[:CHAINS], anchor), Tuning.start(points, informed=False), []
             while chains.sweeps < SWEEPS:
                 steps.append(tuning.step_covariance(method))
-                chains.advance(target, method, tuning, proposal, rng, again=False)
+                chains.advance(target, method, tuning, proposal, rng, same_proposal_next=False)
             draws = values_of(target, chains.history)[:, :, pair]
             ends = range(SWEEPS_BETWEEN_SCORES, SWEEPS + 1, SWEEPS_BETWEEN_SCORES)
             moved = np.diff(chains.history, axis=0, prepend=states[None, :CHAINS]).any(axis=2).mean(axis=1)
