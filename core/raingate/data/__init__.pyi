@@ -1,4 +1,5 @@
 from . import sources as sources
+from .durations import counted_rows as counted_rows, step_name as step_name, step_text as step_text
 from .export import table_bytes as table_bytes, write_table as write_table
 from .forcing import (
     Forcing as Forcing,
@@ -22,7 +23,7 @@ from .questions import Question as Question, answered as answered, flag as flag
 from .record import Record as Record
 from .remedies import runs as runs
 from .sources import Upload as Upload
-from .steps import step_seconds as step_seconds
+from .steps import daily_means as daily_means, step_seconds as step_seconds
 from .summary import looks_like_catchment as looks_like_catchment, obstacle as obstacle, summarise as summarise
 from .units import (
     FLOW_UNITS as FLOW_UNITS,

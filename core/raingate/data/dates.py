@@ -161,7 +161,8 @@ def _clock(table: Table, cells: pd.Series | None, fields: Array) -> Array:
         hour, minute = np.divmod(hour, 100)
     seconds = 3600 * hour + 60 * minute + second
     valid = (hour >= 0) & (seconds >= 0) & (seconds <= 86_400) & (minute < 60)
-    table.hour_ending |= bool((hour == 24).any())
+    if (hour == 24).any():
+        table.hour_ending = True
     if cells is not None and hour.any() and re.search(r":\d\d ?[-+]\d\d", sample):  # undo daylight saving
         zones = cells.str.extract(_ZONE).fillna("0")
         offsets = np.where(zones[0] == "-", -60, 60) * (60 * zones[1].astype(int) + zones[2].astype(int)).to_numpy()

@@ -4,12 +4,12 @@ import re
 
 import pandas as pd
 
+from raingate.data.durations import DAY, step_name
 from raingate.data.limits import check_shape
 from raingate.data.options import ROLES, WATER
 from raingate.data.questions import Question
-from raingate.data.steps import step_name, step_seconds
+from raingate.data.steps import step_seconds
 from raingate.data.table import Table
-from raingate.data.units import DAY
 from raingate.errors import InputError
 
 _ID = "gauge_id|station_id"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from raingate.data.durations import DAY, parse_step, step_text
 from raingate.errors import InputError, choose
 from raingate.options import Options, option
 
@@ -41,6 +42,9 @@ class ReadOptions(Options):
     start_date: str | None = option(None, "The first day of a daily file that has no dates.", metavar="DATE")
     calendar: str | None = option(None, "A climate model's calendar: standard, 365_day or 360_day.", metavar="NAME")
     missing: tuple[str, ...] = option((), "More codes that mean a missing value.", metavar="CODE,...")
+    step: str | None = option(
+        None, "The time step, such as 1h or 15min: any divisor of a day. A catchment's default is 1d.", metavar="STEP"
+    )
     daily: bool | None = option(None, "Turn sub-daily rows into days. By default only a catchment's are.")
     keep_flagged: bool = option(False, "Keep values that their agency flags as gap-filled or suspect.")
     fill: str | None = option(
@@ -72,5 +76,10 @@ class ReadOptions(Options):
             raise InputError(f"The area must be above 0 and below 10 million km², not {self.area:g}.")
         if self.latitude is not None and not -90 <= self.latitude <= 90:
             raise InputError(f"The latitude must lie between -90 and 90 degrees, not {self.latitude:g}.")
+        if self.step is not None:
+            seconds = parse_step(self.step)
+            object.__setattr__(self, "step", step_text(seconds))
+            if self.daily and seconds < DAY:
+                raise InputError(f"The rows cannot be both daily and on a step of {self.step}.")
         if abs(self.shift_flow) > 30:
             raise InputError("Flow can be shifted by at most 30 days.")

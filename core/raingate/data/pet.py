@@ -10,7 +10,15 @@ def oudin(index: pd.DatetimeIndex, temp: Array, latitude: float) -> Array:
     """PET in mm/day by Oudin et al. (2005): Ra (T + 5) / (100 λ), and zero below -5 °C.
 
     It was devised for runoff models and needs only the mean temperature, so equal Tmax and Tmin do no harm.
+    It is a formula for days, so rows shorter than a day all take their day's rate, from its mean temperature.
+
+    Args:
+        index: The time of each row.
+        temp: The mean temperature of each row, in °C.
+        latitude: Degrees north.
     """
+    if not (days := index.normalize()).is_unique:
+        temp = pd.Series(temp).groupby(days).transform("mean").to_numpy()
     return radiation(index, latitude) * oudin_warmth(temp)
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from raingate.data.forcing import DEW, names_with, temperature_roles
+from raingate.data.durations import DAY
+from raingate.data.forcing import is_dew, names_with, temperature_roles
 from raingate.data.options import WATER
 from raingate.data.questions import Question
 from raingate.data.record import Record
 from raingate.data.remedies import suspicious_zeros
-from raingate.data.steps import step_seconds
-from raingate.data.units import DAY, VOLUME, parse_unit, usual_units
+from raingate.data.steps import daily_means, step_seconds
+from raingate.data.units import VOLUME, parse_unit, usual_units
 
 ENOUGH_DAYS = 300
 RUNOFF_RATIOS = (0.005, 1.0)
@@ -56,11 +57,14 @@ def _amounts(record: Record, series: dict[str, pd.Series]) -> Iterator[Question]
         mean = pet.mean()
         if pet.count() >= ENOUGH_DAYS and not MEAN_PET[0] <= mean <= MEAN_PET[1]:
             text = f"PET is implausible: {pet.name} averages {mean:.3g} mm/day, where 1 to 6 is usual."
-            if temperature_roles(record):
+            if (record.step or 1) < 1 and mean > MEAN_PET[1] and record.columns[pet.name].file_unit == "mm":
+                yield Question(text, "units", {"mm/day": "Each row holds its whole day's PET"}, pet.name)
+            elif temperature_roles(record):
                 yield Question(text, "columns", {"none": "Compute PET from temperature instead"}, "pet")
             else:
                 yield Question(f"{text} Is its unit right?", "units", usual_units("pet"), pet.name)
-        if dew := ((pet < 0) & (pet > -DEW)).sum():
+        rows = record.frame[pet.name]
+        if dew := rows.index[is_dew(rows.to_numpy(), record.step or 1.0)].normalize().nunique():
             text = f"{pet.name} is slightly negative (condensation) on {dew:,} days, which a model takes as zero."
             yield Question(text, "negative", {"missing": "Treat negative values as missing instead"})
     if (rain := series.get("precip")) is not None and rain.max() > WETTEST_DAY:
@@ -97,11 +101,12 @@ def _zeros(record: Record, series: dict[str, pd.Series]) -> Iterator[Question]:
 
 
 def checks(record: Record) -> list[Question]:
-    """Doubts that do not stop a fit. Answering one applies its remedy."""
-    if step_seconds(record.frame.index) != DAY:
+    """Doubts that do not stop a fit. Answering one applies its remedy. Shorter rows are judged by their days."""
+    step = step_seconds(record.frame.index)
+    if step is None or step > DAY or (step < DAY and not record.chosen_step):
         return []
     series = {
-        column.role: record.frame[name]
+        column.role: daily_means(record.frame[name])
         for name, column in record.columns.items()
         if column.unit in ("mm/day", "°C") and len(names_with(record, column.role)) == 1
     }

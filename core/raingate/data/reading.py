@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from raingate.data.durations import DAY, counted_rows, parse_step, step_name
 from raingate.data.joining import add_attributes, is_attributes, join, joint_name
 from raingate.data.limits import check_shape
 from raingate.data.options import ROLES, WATER, ReadOptions
@@ -11,12 +12,13 @@ from raingate.data.periods import row_at
 from raingate.data.questions import Question
 from raingate.data.record import Column, Record
 from raingate.data.remedies import apply_remedies
+from raingate.data.resampling import require_step, to_step
 from raingate.data.roles import evident_unit
 from raingate.data.series import open_table, to_series
 from raingate.data.sources import Source, load
-from raingate.data.steps import step_name, step_seconds, to_days
+from raingate.data.steps import column_step, step_seconds
 from raingate.data.table import CHOSEN, Table, named
-from raingate.data.units import DAY, DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
+from raingate.data.units import DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
 from raingate.errors import InputError
 
 
@@ -79,8 +81,10 @@ def _settle_roles(table: Table, options: ReadOptions) -> dict[str, str]:
 def _label_evident_units(table: Table) -> None:
     step = step_seconds(table.frame.index) or DAY
     for name, (role, _) in table.roles.items():
-        unlabelled = name in table.frame and not table.units.get(name) and step <= DAY
-        if unlabelled and (unit := evident_unit(role, table.frame[name].to_numpy(), DAY / step)):
+        if name not in table.frame or table.units.get(name) or step > DAY:
+            continue
+        column = table.frame[name]
+        if unit := evident_unit(role, column.to_numpy(), DAY / column_step(column, step)):
             table.units[name] = unit
             table.notes.append(f"{name} has no unit in the file. Of the usual units, only {unit} fits its values.")
 
@@ -92,25 +96,30 @@ def _is_catchment(tables: list[Table]) -> bool:
     return "precip" in known and bool(known & {"flow", "pet"})
 
 
-def _convert(table: Table, name: str, role: str, step: float | None) -> Column:
-    """Convert a column in place where its unit allows. Otherwise it keeps the file's values and unit."""
+def _convert(table: Table, name: str, role: str, step: float | None, as_rates: bool) -> Column:
+    """Convert a column in place where its unit allows. Otherwise it keeps the file's values and unit.
+
+    With ``as_rates``, water in rows of ``step`` seconds becomes mm/day.
+    """
     stated = table.units.get(name, "")
     unit = parse_unit(stated)
     if role == "other" or unit is None or not unit.suits(role):
         return Column(role, stated, stated)
-    daily = step == DAY
     if unit.kind == TEMPERATURE:
         label = "°C"
-    elif daily and (unit.kind == DEPTH or table.area):
+    elif as_rates and (unit.kind == DEPTH or table.area):
         label = "mm/day"
     elif unit.kind == DEPTH and not unit.seconds:
         label = "mm/month" if step == 30 * DAY else "mm"
     else:
         return Column(role, unit.label, unit.label)
-    if unit.label not in (label, "mm"):
-        table.frame[name] = unit.standard(table.frame[name].to_numpy(), table.area)
+    row_seconds = step if as_rates and step else DAY
+    per_row = unit.kind != TEMPERATURE and not unit.seconds and row_seconds < DAY
+    if per_row or unit.label not in (label, "mm"):
+        table.frame[name] = unit.standard(table.frame[name].to_numpy(), table.area, row_seconds)
+        source = f"{unit.label} per {step_name(step)} row" if per_row else unit.label
         over = f" over {table.area:,.6g} km²" if unit.kind == VOLUME else ""
-        table.notes.append(f"{name} was converted from {unit.label} to {label}{over}.")
+        table.notes.append(f"{name} was converted from {source} to {label}{over}.")
     return Column(role, label, unit.label)
 
 
@@ -130,8 +139,32 @@ def _trim_to_forcing(table: Table, roles: dict[str, str]) -> None:
     driven = table.frame[[name for name, role in roles.items() if role in ("precip", "pet")]].notna().all(axis=1)
     kept = table.frame.loc[driven.idxmax() : driven[::-1].idxmax()]
     if len(kept) < len(table.frame):
-        table.notes.append(f"{len(table.frame) - len(kept):,} days before or after the rain and PET were left out.")
+        rows = counted_rows(len(table.frame) - len(kept), step_seconds(table.frame.index))
+        table.notes.append(f"{rows} before or after the rain and PET were left out.")
     table.frame = kept
+
+
+def _put_on_one_step(tables: list[Table], options: ReadOptions, catchment: bool) -> str | None:
+    """Resample the tables. The result is the step, if the user chose it."""
+    row_steps = {step_seconds(table.frame.index) for table in tables}
+    if options.step:
+        step = parse_step(options.step)
+        require_step(tables, step, options)
+        to_step(tables, step)
+        return options.step
+    if options.daily or (options.daily is None and (catchment or len(row_steps) > 1)):
+        to_step(tables, DAY)
+    return "1d" if options.daily and any(step and step < DAY for step in row_steps) else None
+
+
+def _add_absent_rows(table: Table, step: float) -> None:
+    first, last = table.frame.index[[0, -1]]
+    interval = pd.Timedelta(seconds=step)
+    check_shape((last - first) // interval + 1, table.frame.shape[1])
+    times = pd.date_range(first, last, freq=interval, name="date", unit="us")
+    if absent := len(times) - len(table.frame):
+        table.notes.append(f"{counted_rows(absent, step)} have no row in the file, and count as missing.")
+        table.frame = table.frame.reindex(times)
 
 
 def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions) -> Record:
@@ -139,20 +172,15 @@ def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions
         _apply_answers(table, options)
         _label_evident_units(table)
     catchment = _is_catchment(tables)
-    steps = [step_seconds(table.frame.index) for table in tables]
-    daily = (catchment or len(set(steps)) > 1) if options.daily is None else options.daily
-    for table, step in zip(tables, steps, strict=True):
-        if daily and step and step < DAY:
-            roles = {name: role for name, (role, _) in table.roles.items()}
-            table.frame, note = to_days(table.frame, roles, table.units, table.hour_ending)
-            table.notes.append(note)
+    chosen_step = _put_on_one_step(tables, options, catchment)
     table = join(tables)
     _apply_answers(table, options)  # joining can rename columns
     for listing in attributes:
         add_attributes(table, listing, tables, options.gauge)
     table.area = options.area or table.area
     roles = _settle_roles(table, options)
-    step = step_seconds(table.frame.index)
+    step = parse_step(options.step) if options.step else step_seconds(table.frame.index)
+    as_rates = step == DAY or bool(options.step)
     if catchment and len(tables) > 1 and step:
         _trim_to_forcing(table, roles)
     table.frame = _between(table.frame, options)
@@ -160,30 +188,41 @@ def _assemble(tables: list[Table], attributes: list[Table], options: ReadOptions
     if calendar != "standard":
         spread = " Its days are spread evenly over real dates." * (calendar == "360_day")
         table.notes.append(f"The calendar has {calendar[:3]} days a year.{spread}")
-    elif step == DAY and ((catchment and options.daily is not False) or options.fill):
-        days = pd.date_range(table.frame.index[0], table.frame.index[-1], name="date", unit="us")
-        check_shape(len(days), table.frame.shape[1])
-        if absent := len(days) - len(table.frame):
-            table.notes.append(f"{absent:,} days have no row in the file, and count as missing.")
-            table.frame = table.frame.reindex(days)
+    elif step and as_rates and ((catchment and options.daily is not False) or options.fill):
+        _add_absent_rows(table, step)
     if step and step > DAY and any(role in WATER for role in roles.values()):
         table.notes.append(f"The rows are {step_name(step)}, not daily.")
-    columns = {name: _convert(table, name, roles.get(name, "other"), step) for name in table.frame}
-    latitude = table.latitude if options.latitude is None else options.latitude
-    notes = tuple(dict.fromkeys(table.notes))
-    return apply_remedies(
-        Record(table.frame, columns, joint_name(tables), table.area, latitude, calendar, notes=notes), options
+    columns = {name: _convert(table, name, roles.get(name, "other"), step, as_rates) for name in table.frame}
+    record = Record(
+        table.frame,
+        columns,
+        name=joint_name(tables),
+        area=table.area,
+        latitude=table.latitude if options.latitude is None else options.latitude,
+        calendar=calendar,
+        notes=tuple(dict.fromkeys(table.notes)),
+        chosen_step=chosen_step,
     )
+    return apply_remedies(record, options)
 
 
 def amend(record: Record, options: ReadOptions) -> Record:
-    """Apply options to a demo or a run's record, as if it were a file in standard units."""
-    if options.replace(daily=options.daily or None) == ReadOptions():
+    """Apply options to a demo or a run's record, as if it were a file in standard units. It keeps its step."""
+    if options.replace(daily=options.daily or None) in (ReadOptions(), ReadOptions(step=record.chosen_step)):
         return record
-    table = Table(record.name, record.frame.copy(), notes=list(record.notes), calendar=record.calendar)
-    table.area, table.latitude = record.area, record.latitude
-    table.roles = {name: (column.role, 0) for name, column in record.columns.items() if column.role != "other"}
-    table.units = {name: column.unit for name, column in record.columns.items()}
+    if not options.step and not options.daily:
+        options = options.replace(step=record.chosen_step)
+    table = Table(
+        record.name,
+        record.frame.copy(),
+        units={name: column.unit for name, column in record.columns.items()},
+        roles={name: (column.role, 0) for name, column in record.columns.items() if column.role != "other"},
+        notes=list(record.notes),
+        area=record.area,
+        latitude=record.latitude,
+        calendar=record.calendar,
+        hour_ending=False if record.chosen_step else None,
+    )
     return replace(_assemble([table], [], options), name=record.name, credit=record.credit)
 
 

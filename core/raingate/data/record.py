@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from raingate.data.durations import DAY
+from raingate.data.steps import step_seconds
 from raingate.numerics.arrays import Array
 
 if TYPE_CHECKING:
@@ -39,6 +41,19 @@ class Record:
     credit: str = ""
     notes: tuple[str, ...] = ()  # what was converted, filled or left out, in plain words
     truth: dict[str, float] = field(default_factory=dict)  # the parameters that generated a synthetic record
+    chosen_step: str | None = None  # the reading option ``step``, such as "1h", if the rows were put on one
+
+    @property
+    def step(self) -> float | None:
+        """The usual length of a row in days, or None if the rows are undated."""
+        seconds = step_seconds(self.frame.index)
+        return seconds and seconds / DAY
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options with which more data for the same place are read like this record."""
+        known = {"area": self.area, "latitude": self.latitude, "step": self.chosen_step}
+        return {name: value for name, value in known.items() if value is not None}
 
     def values(self, role: str) -> Array | None:
         """The column with this role, if there is one."""
@@ -50,6 +65,8 @@ class Record:
         import xarray as xr
 
         about = {name: value for name, value in vars(self).items() if name != "frame"}
+        if self.chosen_step is None:
+            del about["chosen_step"]
         about["columns"] = {name: asdict(self.columns[name]) for name in self.frame}
         values = (("time", "column"), self.frame.to_numpy(np.float64))
         return xr.Dataset({"values": values}, {"time": self.frame.index.to_numpy()}, {"about": json.dumps(about)})

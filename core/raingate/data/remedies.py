@@ -7,6 +7,7 @@ import pandas as pd
 
 from raingate.data.options import WATER, ReadOptions
 from raingate.data.record import Record
+from raingate.data.steps import daily_means
 from raingate.data.table import named
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
@@ -19,18 +20,27 @@ def runs(mask: Array) -> list[tuple[int, int]]:
 
 
 def seasonal_mean(column: pd.Series) -> pd.Series:
-    """For each row, the mean of its calendar month."""
-    return column.groupby(column.index.month).transform("mean").fillna(column.mean())
+    """For each row, the mean of its calendar month at its time of day."""
+    times = column.index
+    monthly = column.groupby(times.month).transform("mean").fillna(column.mean())
+    return column.groupby([times.month, times - times.normalize()]).transform("mean").fillna(monthly)
 
 
 def suspicious_zeros(column: pd.Series, role: str) -> Array:
-    """Zeros that look like a logger's gap: a dry spell that the climate rules out, or a river that stops dead."""
+    """Zeros that look like a logger's gap: a dry spell that the climate rules out, or a river that stops dead.
+
+    Spells are measured in whole days at any step. The result has one flag for each row.
+    """
+    if len(days := daily_means(column)) < len(column):
+        return column.index.normalize().isin(days.index[suspicious_zeros(days, role)])
     values = column.to_numpy()
-    zero, found = values == 0, np.zeros(len(values), bool)
+    zero = values == 0
+    found = np.zeros(len(values), bool)
     if not zero.any() or not (values > 0).any():
         return found
     if role == "flow":
-        low, dry = np.quantile(values[values > 0], 0.1), runs(zero)
+        low = np.quantile(values[values > 0], 0.1)
+        dry = runs(zero)
         sudden = [(start, end) for start, end in dry if start > 0 and values[start - 1] > low]
         if zero.mean() < 0.05 and len(sudden) > 0.75 * len(dry):  # otherwise this river does run dry
             for start, end in sudden:
@@ -43,7 +53,9 @@ def suspicious_zeros(column: pd.Series, role: str) -> Array:
 
 
 def apply_remedies(record: Record, options: ReadOptions) -> Record:
-    frame, notes = record.frame.copy(), list(record.notes)
+    """The record with zeros, negatives, timing and gaps treated as the options ask, in that order."""
+    frame = record.frame.copy()
+    notes = list(record.notes)
     roles = {name: column.role for name, column in record.columns.items()}
     dated = isinstance(frame.index, pd.DatetimeIndex)
     if not dated and (options.fill or options.shift_flow or options.drop_zero_runs):

@@ -70,7 +70,10 @@ def evident_unit(role: str, values: Array, rows_a_day: float) -> str:
         could_be_standardised = abs(seen.mean()) < 0.2 and abs(seen.std() - 1) < 0.2
         possible = seen.min() > -70 and seen.max() <= _HOTTEST[role]
         return "°C" if possible and not could_be_a_cold_spell_in_f and not could_be_standardised else ""
-    daily, whole = seen.mean() * rows_a_day, bool((seen % 1 == 0).all())
+    if rows_a_day > 1 and seen.mean() > 0.4:  # it could as well be a rate in mm/day
+        return ""
+    daily = seen.mean() * rows_a_day
+    whole = bool((seen % 1 == 0).all())
     if role == "pet":  # 0.45 inches a day is more than any climate evaporates, and 0.9 mm less than nearly all
         return "mm" if 0.45 < daily < (9 if whole else 20) else ""
     return "mm" if 0.7 < daily < 30 and not whole else ""  # 0.7 inches a day is 6.5 m a year; tenths come whole

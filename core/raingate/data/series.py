@@ -7,6 +7,7 @@ import pandas as pd
 
 from raingate.data import netcdf
 from raingate.data.dates import take_dates
+from raingate.data.durations import DAY
 from raingate.data.formats import PLAIN, recognise
 from raingate.data.formats.description import Format, flagged, in_preamble
 from raingate.data.numeric import blank_codes, numbers
@@ -16,7 +17,7 @@ from raingate.data.roles import understand
 from raingate.data.sources import Upload, text_of
 from raingate.data.steps import step_seconds
 from raingate.data.table import Table, read_table
-from raingate.data.units import DAY, parse_unit
+from raingate.data.units import parse_unit
 from raingate.errors import InputError
 
 GAUGE = r"(station|site|gauge|basin|catchment)s?[ _]?(id|no|number|code|name)?|id|ob_hour_count"

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from raingate.data.durations import step_name
 from raingate.data.forcing import catchment_forcing, names_with
 from raingate.data.periods import row_label
 from raingate.data.quality import checks
 from raingate.data.record import Record
-from raingate.data.steps import step_name, step_seconds
+from raingate.data.steps import step_seconds
 from raingate.errors import InputError
 
 

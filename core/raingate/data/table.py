@@ -33,11 +33,14 @@ class Table:
     latitude: float | None = None
     gauge: str | None = None
     calendar: str | None = None
-    hour_ending: bool = False  # a reading stamped at midnight belongs to the day before
+    hour_ending: bool | None = None  # whether a reading stamped at midnight belongs to the day before, if known
 
     @property
     def stem(self) -> str:
         return re.sub(r"(?<=.)\.[A-Za-z]\w{0,3}$", "", self.name)
+
+    def role(self, name: str) -> str:
+        return self.roles[name][0] if name in self.roles else "other"
 
     def matching(self, pattern: str | re.Pattern[str]) -> list[str]:
         """The columns whose whole name fits a pattern, in any letter case."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from raingate.data.durations import DAY
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 
-DAY = 86_400
 FLOW_UNITS = ("mm/day", "m³/s", "ML/day", "L/s", "cfs")  # in which results can be given
 DEPTH, VOLUME, TEMPERATURE = "depth", "volume", "temperature"
 
@@ -28,9 +28,9 @@ class Unit:
         kinds = {"precip": (DEPTH,), "pet": (DEPTH,), "flow": (DEPTH, VOLUME)}
         return self.kind in kinds.get(role, (TEMPERATURE,))
 
-    def standard(self, values: Array, area: float | None) -> Array:
-        """Daily values in mm/day or °C. A volume needs the area in km²."""
-        per_day = DAY / self.seconds if self.seconds else 1.0
+    def standard(self, values: Array, area: float | None, step: float = DAY) -> Array:
+        """Values in mm/day or °C, from rows ``step`` seconds long. A volume needs the area in km²."""
+        per_day = 1.0 if self.kind == TEMPERATURE else DAY / (self.seconds or step)
         spread = 1000 * area if self.kind == VOLUME and area else 1.0
         return (values + self.offset) * (self.factor * per_day / spread)
 

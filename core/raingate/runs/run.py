@@ -90,8 +90,7 @@ class Run(ABC):
     @property
     def reading(self) -> dict[str, Any]:
         """The options with which to read new forcing or predictors for this run."""
-        known = {name: value for name in ("area", "latitude") if (value := getattr(self.record, name)) is not None}
-        return self.settings.reading | known
+        return self.settings.reading | self.record.reading
 
     def notes_on(self, scenario: Scenario) -> list[str]:
         """What to tell someone who predicts under this scenario."""
