@@ -19,5 +19,6 @@ from .workflows.comparison import compare as compare
 from .workflows.demos import demo as demo
 from .workflows.fitting import Fit as Fit, fit as fit, load as load, start as start
 from .workflows.reading import read as read
+from .workflows.sample import Sample as Sample, sample as sample
 
 __version__: str

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from raingate.catchment.error_models import FIRST_DAY
 from raingate.catchment.model import CatchmentModel
@@ -18,6 +19,7 @@ from raingate.numerics.instructions import WIDTH
 from raingate.numerics.program import Common, Stage, Varied, common
 from raingate.numerics.threads import parallel_map, thread_count
 from raingate.runs.run import Run
+from raingate.tables import as_dataset, with_units
 
 _BAND_DRAWS = 400
 
@@ -46,7 +48,7 @@ def _flows(model: CatchmentModel, values: Array) -> Array:
     return np.vstack(flows)[: len(values)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Glue:
     settings: GlueSettings
     expert: str
@@ -65,6 +67,21 @@ class Glue:
             summary[f"{method}_coverage90"] = float(scored["observed"].between(low, high).mean())
             summary[f"{method}_width90"] = float((high - low).mean())
         return summary
+
+    def to_frame(self) -> pd.DataFrame:
+        """`bands`, with the unit of each flow in ``attrs["units"]``."""
+        flows = self.bands.drop(columns="unit").rename_axis("date")
+        return with_units(flows, dict.fromkeys(flows.columns.drop("period"), self.bands["unit"].iloc[0]))
+
+    def to_xarray(self) -> xr.Dataset:
+        """`to_frame`, along the dimension ``date``."""
+        return as_dataset(self.to_frame(), expert=self.expert)
+
+    def __repr__(self) -> str:
+        return (
+            "GLUE for {expert}: {behavioural:,} of {samples:,} parameter sets have an NSE above {threshold:g}\n"
+            "Inside the 90% band ({period}): {glue_coverage90:.0%} for GLUE, and {bayes_coverage90:.0%} for the run"
+        ).format(**self.summary())
 
 
 def glue(run: Run, **options: Any) -> Glue:

@@ -21,6 +21,8 @@ from raingate.data.record import Record
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
+from raingate.runs.inference_data import PosteriorDraws, spread_evenly
+from raingate.runs.posterior import parameter_table
 from raingate.runs.run import Run
 from raingate.sampling.convergence import Mixing, autocorrelation
 from raingate.sampling.evidence import Evidence
@@ -43,6 +45,7 @@ class CatchmentRun(Run):
     """``draws`` is (chains, draws, parameters), in the order of ``model.free``."""
 
     settings: CatchmentSettings
+    evidence: Evidence
 
     def __init__(
         self,
@@ -85,9 +88,9 @@ class CatchmentRun(Run):
         ``at_bound`` is "lower" or "upper" where the draws pile up there.
         """
         free, draws = self.model.free, self.posterior
-        table = pd.DataFrame({"unit": [u.parameter.unit for u in free], "mean": draws.mean(), "sd": draws.std()})
-        table[["q05", "q50", "q95"]] = draws.quantile([0.05, 0.5, 0.95]).T.to_numpy()
-        table = table.assign(**vars(self.mixing), at_bound=[self._piled_at(column) for column in range(len(free))])
+        table = parameter_table(draws, self.mixing)
+        table.insert(0, "unit", [u.parameter.unit for u in free])
+        table = table.assign(at_bound=[self._piled_at(column) for column in range(len(free))])
         table = table.assign(prior=[str(u.prior) for u in free], meaning=[u.parameter.meaning for u in free])
         for fixed in (unknown for unknown in self.model.changed if unknown.prior.fixed):
             table = pd.concat([table, _fixed_row(fixed)])
@@ -136,6 +139,24 @@ class CatchmentRun(Run):
     def no_evidence(self) -> str:
         """Why `evidence` does not describe the model that predicts. Empty if it does."""
         return why_no_evidence(self.model.two_stage, self.sampling.weight, self.converged)
+
+    @property
+    def correlated_errors(self) -> bool:
+        return self.model.correlated
+
+    @property
+    def runoff_ratio(self) -> float:
+        forcing = self.model.forcing
+        gauged = np.isfinite(forcing.flow)
+        return float(forcing.flow[gauged].sum() / max(forcing.precip[gauged].sum(), 1e-12))
+
+    def posterior_draws(self, count: int) -> PosteriorDraws:
+        chains, length, free = self.draws.shape
+        kept = spread_evenly(length, -(-count // chains))
+        values = self.model.prior.values(np.zeros((chains * len(kept), free)))  # for those that are fixed
+        values[:, self.model.prior.free] = self.draws[:, kept].reshape(-1, free)
+        predicting = Ensemble(self.model, values).members(self.model.inputs, len(values))
+        return PosteriorDraws(self.to_groups()["posterior"].isel(draw=kept), predicting, not self.correlated_errors)
 
     def figures(self) -> dict[str, Any]:
         return {

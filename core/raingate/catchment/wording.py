@@ -5,29 +5,15 @@ from typing import TYPE_CHECKING
 from raingate.catchment.ensemble import MEMBERS
 from raingate.catchment.predictors import describe
 from raingate.data.periods import row_label
-from raingate.sampling.convergence import LEAST_ESS, MOST_RHAT, rhat_text
+from raingate.runs.posterior import sampling_verdict
 
 if TYPE_CHECKING:
     from raingate.catchment.run import CatchmentRun
 
 
 def verdict(run: "CatchmentRun") -> str:
-    mixing, sampling = run.mixing, run.sampling
-    rhat, ess = mixing.rhat.max(), min(mixing.ess_bulk.min(), mixing.ess_tail.min())
-    if run.converged:
-        return (
-            f"Converged. Independent searches found the same fit, the chains agree (R-hat {rhat_text(rhat)}), "
-            f"and they are worth at least {ess:,.0f} independent draws."
-        )
-    faults = {
-        "no two independent searches found the best fit, so a better one may exist": sampling.agreeing < 2,
-        f"the chains disagree about {run.model.free[int(mixing.rhat.argmax())].name} "
-        f"(R-hat {rhat_text(rhat)}, where below {MOST_RHAT} is needed)": not rhat < MOST_RHAT,
-        f"they are worth only {ess:,.0f} independent draws, of the {LEAST_ESS} needed": not ess > LEAST_ESS,
-    }
-    when = "It was stopped early" if sampling.stopped else "Its budget ran out"
-    reasons = "; ".join(fault for fault, present in faults.items() if present)
-    return f"Did not converge. {when}: {reasons}. Do not rely on the error bars. Run for longer, or simplify the model."
+    names = [parameter.name for parameter in run.model.free]
+    return sampling_verdict(run.mixing, names, run.sampling.agreeing, run.sampling.stopped)
 
 
 def departures(run: "CatchmentRun") -> list[str]:

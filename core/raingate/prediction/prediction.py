@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,16 @@ from raingate.prediction.persistence import Memory, Persistence, estimate
 from raingate.prediction.scores import covered, crps, mean_scores, pit_range
 from raingate.prediction.seed_error import PooledFits, SeedError, of_independent_members
 from raingate.prediction.timeline import Timeline
+from raingate.tables import as_dataset, with_units
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 MAX_DRAWN_VALUES = 100_000_000
 _POOLED_CENTRES = 200
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Prediction:
     """A weighted pool of members: one for each parameter draw or network. A row with no prediction is NaN."""
 
@@ -48,6 +52,20 @@ class Prediction:
     def __len__(self) -> int:
         return len(self.index)
 
+    def __repr__(self) -> str:
+        head = (
+            f"Prediction of {self.name}" + f" ({self.unit})" * bool(self.unit) + f", from {len(self.members)} members"
+        )
+        if not len(self):
+            return f"{head}\nNo rows"
+        periods = ", ".join(f"{np.sum(self.period == label):,} {label}" for label in pd.unique(self.period))
+        return f"{head}\n{row_label(self.index, 0)} to {row_label(self.index, -1)}\nRows: {periods}"
+
+    @cached_property
+    def step(self) -> float:
+        """The usual time between rows, in days. It is 1 in an undated table."""
+        return Timeline.of(self.index).step if len(self) else 1.0
+
     @cached_property
     def distribution(self) -> Mixture:
         """The members pooled."""
@@ -67,9 +85,11 @@ class Prediction:
         )
 
     def during(self, *labels: str) -> Self:
+        """The rows of some periods: "warm-up", "fitting" or "held-out"."""
         return self.take(np.flatnonzero(np.isin(self.period, labels)))
 
     def since(self, date: object) -> Self:
+        """The rows from a date, written year first, or from a row number of an undated table."""
         if (first := row_at(self.index, date)) >= len(self):
             raise InputError(f"Nothing is predicted from {date}: the record ends on {row_label(self.index, -1)}.")
         return self.take(slice(first, None))
@@ -80,6 +100,7 @@ class Prediction:
         return self.take(np.flatnonzero(predicted & (self.period != WARM_UP)))
 
     def mean(self) -> Array:
+        """The predictive mean in `unit`, shaped (T,)."""
         return self._mean.copy()
 
     @cached_property
@@ -87,7 +108,7 @@ class Prediction:
         return self.distribution.mean()
 
     def quantiles(self, probabilities: Sequence[float]) -> Array:
-        """Shaped (len(probabilities), T)."""
+        """In `unit`, shaped (len(probabilities), T). Each probability lies between 0 and 1."""
         scores = ndtri(np.asarray(probabilities, np.float64))
         if not np.isfinite(scores).all():
             raise InputError("A quantile's probability must lie between 0 and 1.")
@@ -105,23 +126,24 @@ class Prediction:
         return means if np.ptp(weights) == 0 else np.repeat(means, np.rint(weights * _POOLED_CENTRES).astype(int), 0)
 
     def log_density(self) -> Array:
-        """Of each observation."""
+        """Of each observation, per `unit`, shaped (T,). At a mass at zero it is the log of a probability."""
         return self.distribution.log_density(self.observed)
 
     def pit(self, seed: int = 0) -> Array:
-        """The probability integral transform, randomised at a mass at zero and within the resolution."""
+        """The probability integral transform (T,), randomised at a mass at zero and within the resolution."""
         lower, upper = pit_range(self.distribution, self.observed, self.resolution)
         return lower + (upper - lower) * np.random.default_rng(seed).random(len(self))
 
     def exceedance(self, threshold: float) -> Array:
-        """The probability that each row lies above a threshold."""
+        """The probability that each row lies above a threshold in `unit`, shaped (T,)."""
         return ndtr(-self.distribution.score(np.full(len(self), float(threshold))))
 
     def crps(self) -> Array:
+        """The continuous ranked probability score of each observation, in `unit`, shaped (T,). Less is better."""
         return crps(self.distribution, self.observed)
 
     def covered(self, *levels: float) -> Array:
-        """For each level, such as 0.9, whether each observation is in the central interval."""
+        """For each level, such as 0.9, whether each observation is in the central interval: (len(levels), T)."""
         lower, upper = pit_range(self.distribution, self.observed)
         return np.where(np.isnan(upper), np.nan, [covered(lower, upper, level, self.split_ties) for level in levels])
 
@@ -175,7 +197,15 @@ class Prediction:
         return from_depth(flow_unit, self.area) if flow_unit else (self.unit, 1.0)
 
     def to_frame(self, draws: int = 0, seed: int = 0, flow_unit: str | None = None) -> pd.DataFrame:
-        """The table that ``raingate predict`` writes, indexed by date. With ``flow_unit``, a column names the unit."""
+        """The table that ``raingate predict`` writes, indexed by date, with its units in ``attrs["units"]``.
+
+        Its columns are observed, mean, q05, q50, q95 and log_density, and then draw_1 and so on.
+
+        Args:
+            draws: How many coherent series to add.
+            seed: The same seed gives the same series.
+            flow_unit: A unit such as m3/s for a catchment's flow, in place of mm/day. A column then names it.
+        """
         unit, factor = self.in_unit(flow_unit)
         series = pd.DataFrame(
             np.multiply(self.draws(draws, seed).T, factor, dtype=np.float32),
@@ -187,12 +217,22 @@ class Prediction:
         columns = {name: factor * values for name, values in columns.items()}
         columns["log_density"] = self.log_density() - np.log(factor) * (self.observed != 0)  # a dry day's is a chance
         frame = pd.concat([pd.DataFrame(columns | ({"unit": unit} if flow_unit else {})), series], axis=1)
-        return frame.set_axis(self.index.rename("date"))
+        units = {name: unit for name in frame if name not in ("log_density", "unit")}
+        return with_units(frame.set_axis(self.index.rename("date")), units)
+
+    def to_xarray(self, draws: int = 0, seed: int = 0, flow_unit: str | None = None) -> "xr.Dataset":
+        """`to_frame` along the dimension ``date``, with any series as one variable ``draws``, shaped (draw, date)."""
+        unit, factor = self.in_unit(flow_unit)
+        dataset = as_dataset(self.to_frame(flow_unit=flow_unit), name=self.name).drop_vars("unit", errors="ignore")
+        if draws:
+            dataset["draws"] = (("draw", "date"), factor * self.draws(draws, seed), {"units": unit})
+        return dataset.assign_coords(period=("date", self.period.astype(str)))
 
 
 def combine(predictions: Sequence[Prediction], weights: Sequence[float] | Array) -> Prediction:
     """Pool predictions of the same rows, for model averaging or stacking. Negligible ones are left out."""
-    first, shares = predictions[0], np.asarray(weights, np.float64) / np.sum(weights)
+    first = predictions[0]
+    shares = np.asarray(weights, np.float64) / np.sum(weights)
     if not all(other.index.equals(first.index) for other in predictions):
         raise InputError("Only predictions of the same rows can be combined.")
     kept = [(prediction, share) for prediction, share in zip(predictions, shares, strict=True) if share > 1e-6]

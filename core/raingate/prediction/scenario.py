@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,14 @@ from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.prediction.change import Change, mean_change
 from raingate.prediction.prediction import Prediction
+from raingate.tables import as_dataset, with_units
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 UNADJUSTED = {"rain_scale": 1.0, "pet_scale": 1.0, "temp_shift": 0.0}
-MOST_SCALE, MOST_SHIFT = 10.0, 20.0
+MOST_SCALE = 10.0
+MOST_SHIFT = 20.0  # °C
 NO_BASELINE = (
     "No change is stated, because there is no like-for-like baseline. That needs weather on dates inside the run's "
     "own record, or a historical run that, like the new weather, covers the same months for at least a year."
@@ -115,11 +120,14 @@ class Scenario:
         if self.record is None or (self.record is against.record and self.historical is against.historical):
             return Baseline(against, "the unadjusted weather" if against else "the run's own weather", same_rows=True)
         if self.historical is not None and self.historical is not against.historical:
-            reference, name = self.historical, "its historical run"
+            reference = self.historical
+            name = "its historical run"
         elif against.record is not None:
-            reference, name = against.record, "the baseline's weather"
+            reference = against.record
+            name = "the baseline's weather"
         elif own is not None:
-            reference, name = own, "the run's own weather"
+            reference = own
+            name = "the run's own weather"
         else:
             return None
         dates = self.record.frame.index
@@ -146,7 +154,7 @@ class Baseline(NamedTuple):
     same_rows: bool  # as the scenario that it is the baseline of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outlook:
     """A prediction under a scenario. ``baseline`` is None where nothing can fairly be compared with it."""
 
@@ -166,6 +174,29 @@ class Outlook:
     def change(self) -> Change | None:
         """In the mean, with its 90% range."""
         return None if self.baseline is None else mean_change(self.prediction, self.baseline)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row, named after the scenario: the mean ``before`` and ``after``, and the ``change`` with its 90% range.
+
+        A change in rain or flow is in per cent. With no like-for-like baseline, the row is NaN.
+        """
+        row = dict.fromkeys(("before", "after", "change", "change_q05", "change_q95"), np.nan)
+        units = dict.fromkeys(row, self.prediction.unit)
+        if change := self.change:
+            sizes = {"change": change.size, "change_q05": change.low, "change_q95": change.high}
+            if change.relative:
+                sizes = {name: 100 * size for name, size in sizes.items()}
+                units |= dict.fromkeys(sizes, "%")
+            row = {"before": change.before, "after": change.after} | sizes
+        table = pd.DataFrame(row | {"against": self.baseline_name}, pd.Index([self.scenario.name], name="scenario"))
+        return with_units(table, units)
+
+    def to_xarray(self) -> "xr.Dataset":
+        """`to_frame`, along the dimension ``scenario``."""
+        return as_dataset(self.to_frame())
+
+    def __repr__(self) -> str:
+        return f"{self.scenario.name}\n{self}"
 
     def __str__(self) -> str:
         if self.change is None:

@@ -1,4 +1,5 @@
 from . import wording as wording
+from .amounts import money as money, rounded as rounded
 from .assessment import loss as loss, loss_settings as loss_settings, refine as refine
 from .curve import find_threshold as find_threshold
 from .damage_table import read_damage as read_damage
@@ -9,6 +10,7 @@ from .options import (
     MAX_OPTIONS as MAX_OPTIONS,
     Costs as Costs,
     Difference as Difference,
+    OptionComparison as OptionComparison,
     as_changes as as_changes,
     assess_option as assess_option,
     compare_options as compare_options,
@@ -20,4 +22,4 @@ from .settings import STATISTICS as STATISTICS, LossSettings as LossSettings
 from .sources import Source as Source
 from .subject import Subject as Subject, source_key as source_key
 from .suggestion import suggested_options as suggested_options
-from .wording import length as length, money as money, rounded as rounded
+from .wording import length as length

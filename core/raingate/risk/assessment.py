@@ -22,6 +22,7 @@ from raingate.risk.damage_table import read_damage
 from raingate.risk.hazard import hazard_name
 from raingate.risk.levels import level_unit
 from raingate.risk.merging import merging_of
+from raingate.risk.relevance import refuse_idle
 from raingate.risk.results import Assessment
 from raingate.risk.settings import LossSettings
 from raingate.risk.sources import Source
@@ -55,6 +56,7 @@ def loss(
     """
     began = time.perf_counter()
     subject, settings = subject_and_settings(model, Scenario.of(record, scenario), rain, options)
+    refuse_idle(options, settings, {})
     assessment = assess(subject.source(settings), settings)
     return replace(assessment, seconds=time.perf_counter() - began)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from raingate.data.record import Record
 from raingate.data.units import is_discharge
@@ -15,16 +16,20 @@ from raingate.errors import InputError
 from raingate.options import Options, option
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
+from raingate.risk.amounts import rounded
 from raingate.risk.assessment import assess, loss_settings, subject_and_settings
 from raingate.risk.curve import Curve, curve_of_option
 from raingate.risk.levels import level_unit
+from raingate.risk.relevance import refuse_idle
 from raingate.risk.results import Assessment
 from raingate.risk.settings import MAX_MONEY, LossSettings
 from raingate.risk.sources import Source
 from raingate.risk.subject import Subject, source_key
 from raingate.runs.run import Run
+from raingate.tables import as_dataset, with_units
 
-BASELINE, MAX_OPTIONS = "Baseline", 12
+BASELINE = "Baseline"
+MAX_OPTIONS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +95,26 @@ def side_by_side(baseline: Assessment, differences: Mapping[str, Difference]) ->
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="option"))
 
 
+class OptionComparison(NamedTuple):
+    """The baseline's assessment, and a table with its row and a row of `difference` for each alternative."""
+
+    baseline: Assessment
+    table: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """`table`, with the unit of each yearly amount in ``attrs["units"]``."""
+        amounts = self.table.columns.difference(["against", "benefit_cost_ratio", "chance_pays"])
+        return with_units(self.table, dict.fromkeys(amounts, f"{self.baseline.settings.currency or 1}/year"))
+
+    def to_xarray(self) -> xr.Dataset:
+        """`to_frame`, along the dimension ``option``."""
+        return as_dataset(self.to_frame(), hazard=self.baseline.hazard)
+
+    def __repr__(self) -> str:
+        table = self.table.filter(["expected_annual", "benefit", "benefit_se", "cost", "net_benefit"]).rename_axis(None)
+        return f"{self.baseline!r}\n{table.to_string(float_format=rounded, na_rep='')}"
+
+
 class Alternative(NamedTuple):
     settings: LossSettings
     weather: Scenario  # its files
@@ -119,7 +144,8 @@ def assess_option(
     Where that baseline is not like for like, in its weather, its days or its events, one that is takes its place.
     """
     alternative = Alternative.of(changes, baseline.settings, subject.weather)
-    settings, cost = alternative.settings, alternative.costs.yearly
+    settings = alternative.settings
+    cost = alternative.costs.yearly
     curve = _curve(source.fitted, baseline, alternative)
     sources = _sources(subject, source, baseline.settings, alternative)
     assessment = assess(sources.option, settings, progress, curve)
@@ -134,7 +160,8 @@ def assess_option(
 
 def _curve(fitted: Prediction, baseline: Assessment, alternative: Alternative) -> Curve | None:
     """None for an option that measures another hazard, whose levels are its own."""
-    settings, usual = alternative.settings, baseline.settings
+    settings = alternative.settings
+    usual = baseline.settings
     if (settings.window, settings.statistic, settings.below) != (usual.window, usual.statistic, usual.below):
         return None
     unit = level_unit(fitted, settings)
@@ -152,7 +179,8 @@ class _Sources(NamedTuple):
 
 
 def _sources(subject: Subject, source: Source, usual: LossSettings, alternative: Alternative) -> _Sources:
-    settings, own = alternative.settings, replace(subject, weather=alternative.weather)
+    settings = alternative.settings
+    own = replace(subject, weather=alternative.weather)
     same_days = (settings.start, settings.match_observed) == (usual.start, usual.match_observed)
     if own == subject and same_days:
         return _Sources(source if source_key(settings) == source_key(usual) else own.source(settings), source)
@@ -187,15 +215,24 @@ def compare_options(
     scenario: Scenario | Mapping[str, Any] | None = None,
     progress: Progress = lambda share: None,
     **options: Any,
-) -> tuple[Assessment, pd.DataFrame]:
+) -> OptionComparison:
     """The baseline, as `loss` gives it, and a table with a row of `difference` for each named alternative.
 
-    An alternative is a `Scenario`, or the options that it changes, with any ``record``, ``scenario`` and `Costs`.
+    Args:
+        model: A run, or a prediction.
+        alternatives: By name, each a `Scenario` or the options that it changes, with any ``record``, ``scenario``,
+            yearly ``cost``, or ``capital`` with its ``life`` in years and ``discount`` in per cent.
+        record: New forcing or predictors for the baseline. By default, the run's own.
+        rain: A station run whose generated rain drives the catchment.
+        scenario: The baseline's weather, as a `Scenario` or its fields by name.
+        progress: Hears the share of the work that is done.
+        options: The baseline's, as in `loss`.
     """
     if len(alternatives) > MAX_OPTIONS or BASELINE in alternatives:
         raise InputError(f"Compare up to {MAX_OPTIONS} options, none of them called {BASELINE}.")
     subject, settings = subject_and_settings(model, Scenario.of(record, scenario), rain, options)
     named = as_changes(alternatives)
+    refuse_idle(options, settings, named)
     for changes in named.values():
         Alternative.of(changes, settings, subject.weather)  # refuses a bad one before any long work
     began = time.perf_counter()
@@ -208,4 +245,4 @@ def compare_options(
         differences[name] = assess_option(
             subject, source, baseline, changes, lambda share: progress((1 + len(differences) + share) / parts)
         )
-    return baseline, side_by_side(baseline, differences)
+    return OptionComparison(baseline, side_by_side(baseline, differences))

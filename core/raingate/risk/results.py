@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from raingate.data.periods import row_label
 from raingate.numerics.arrays import Array
 from raingate.prediction.scenario import Scenario
+from raingate.risk.amounts import money, rounded
 from raingate.risk.curve import Curve
 from raingate.risk.damage import Damage, charge
 from raingate.risk.settings import LossSettings
 from raingate.risk.tally import YearlyLosses
 from raingate.risk.years import Years
+from raingate.tables import as_dataset, with_units
 
 RETURN_PERIODS = (2, 5, 10, 20, 50, 100, 200)
 _FEWEST_EXCEEDANCES = 10  # simulated years beyond a return period, for it to be given
@@ -43,7 +46,7 @@ class Merging(NamedTuple):
     level: float  # about where the loss would be largest
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Assessment:
     """The losses of ``len(totals)`` series. Until `finished`, more are to come."""
 
@@ -169,6 +172,36 @@ class Assessment:
             period=f"{row_label(self.index, 0)} to {row_label(self.index, -1)}",
             scenario=self.scenario.name,
         )
+
+    def to_frame(self, return_periods: Sequence[float] | Array = RETURN_PERIODS) -> pd.DataFrame:
+        """`exceedance`, indexed by return period in years, with the currency in ``attrs["units"]``."""
+        table = self.exceedance(return_periods).set_index("return_period")
+        losses = [name for name in table if name.startswith(("annual", "largest"))]
+        return with_units(table, dict.fromkeys(losses, self.settings.currency) | {"chance": "1/year"})
+
+    def to_xarray(self, return_periods: Sequence[float] | Array = RETURN_PERIODS) -> xr.Dataset:
+        """`to_frame` along ``return_period``, with the expected annual loss and the threshold."""
+        dataset = as_dataset(self.to_frame(return_periods), hazard=self.hazard, scenario=self.scenario.name)
+        dataset["return_period"].attrs["units"] = "years"
+        yearly = {"units": f"{self.settings.currency or 1}/year"}
+        return dataset.assign(
+            expected_annual=((), self.expected_annual, yearly),
+            expected_annual_se=((), self.expected_annual_se, yearly),
+            threshold=((), self.threshold, {"units": self.unit}),
+        )
+
+    def __repr__(self) -> str:
+        currency = self.settings.currency
+        level = f"{rounded(self.threshold)} {self.unit}".strip()
+        lines = [
+            f"Losses from the {self.hazard} {'below' if self.settings.below else 'above'} {level}",
+            f"{self.scenario.name}, {row_label(self.index, 0)} to {row_label(self.index, -1)}, "
+            f"{len(self.totals):,} series",
+            f"Expected: {money(self.expected_annual, currency)} ± {money(self.expected_annual_se, currency, 2)} a year",
+        ]
+        if self.observed:
+            lines.append(f"Observed: {money(self.observed.yearly, currency)} a year")
+        return "\n".join(lines)
 
     def summary(self) -> dict[str, Any]:
         """What ``raingate loss --json`` prints."""

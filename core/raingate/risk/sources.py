@@ -102,6 +102,6 @@ def direct_source(model: Run | Prediction, scenario: Scenario, start: str | None
     prediction = prediction if start is None else prediction.since(start)
     if not len(rows := np.flatnonzero(prediction.period != WARM_UP)):
         raise InputError("Every day of this record is needed to warm the model up.")
-    forecasts = isinstance(model, Run) and getattr(model.settings, "target_lags", False)
+    forecasts = isinstance(model, Run) and model.sees_observations
     notes = (_FORECASTS,) if forecasts else ()
     return Source(prediction=prediction.take(rows), fitted=fitted, scenario=scenario, scale=scale, notes=notes)

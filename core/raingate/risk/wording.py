@@ -1,7 +1,6 @@
 """An assessment in plain words, for the page, the command line and reports. The sentences are text, not markup."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,27 +8,8 @@ import pandas as pd
 
 from raingate.data.periods import row_label
 from raingate.prediction.scenario import NO_BASELINE
+from raingate.risk.amounts import money, rounded
 from raingate.risk.results import RETURN_PERIODS, Assessment
-
-
-def rounded(value: float, digits: int = 3) -> str:
-    """A few significant digits, with thousands marked and no exponent."""
-    if value == 0 or not math.isfinite(value):
-        return "0" if value == 0 else "–"
-    places = digits - 1 - math.floor(math.log10(abs(value)))
-    text = f"{round(value, places):,.{min(max(places, 0), 12)}f}"
-    return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "−")
-
-
-def money(amount: float, currency: str = "", digits: int = 3) -> str:
-    """As in £1.25 million, or 340 EUR."""
-    if not math.isfinite(amount):
-        return "–"
-    size = float(f"{abs(amount):.{digits}g}")
-    unit, word = next(((u, w) for u, w in ((1e9, " billion"), (1e6, " million")) if size >= u), (1, ""))
-    text, sign = rounded(size / unit, digits) + word, "−" if amount < 0 else ""
-    text += "0" * bool(currency and re.fullmatch(r"\d+\.\d", text))  # £3.60, not £3.6
-    return f"{sign}{text} {currency}" if currency[-1:].isalnum() else f"{sign}{currency}{text}"
 
 
 def chance(probability: float) -> str:

@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from raingate.data.periods import HELD_OUT
+from raingate.data.periods import HELD_OUT, row_label
 from raingate.data.record import Record
+from raingate.errors import InputError
 from raingate.outputs import RUN, check_output
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
 from raingate.runs.file import encode
+from raingate.runs.inference_data import PosteriorDraws, arviz_groups, for_arviz
 from raingate.runs.settings import Settings
+from raingate.sampling.evidence import Evidence
 from raingate.writing import write_atomically
 
 
@@ -25,6 +29,7 @@ class Run(ABC):
     settings: Settings
     converged: bool
     verdict: str  # whether the fit can be trusted, in plain words
+    evidence: Evidence | None = None  # see `no_evidence` before relying on it
     seconds: float = 0.0
     notes: tuple[str, ...] = ()  # on how the record was used
 
@@ -40,6 +45,35 @@ class Run(ABC):
     def departures(self) -> list[str]:
         """Each parameter that was fixed or given another prior, such as "x1 fixed at 300" or "x4 ~ uniform(1, 3)"."""
         return []
+
+    @property
+    @abstractmethod
+    def no_evidence(self) -> str:
+        """Why `evidence` does not describe the model that predicts. Empty if it does."""
+
+    @property
+    def correlated_errors(self) -> bool:
+        """Whether the likelihood lets one row's error depend on the last."""
+        return False
+
+    @property
+    def sees_observations(self) -> bool:
+        """Whether a row's prediction uses earlier observations of what is predicted."""
+        return False
+
+    @property
+    def leaves_rows_out(self) -> bool:
+        """Whether its cross-validated score comes from fits that left rows out, and not from a penalty."""
+        return True
+
+    @property
+    def runoff_ratio(self) -> float | None:
+        """Flow over rain on the gauged rows, for a run that has a water balance."""
+        return None
+
+    def posterior_draws(self, count: int) -> PosteriorDraws | None:
+        """About ``count`` draws, or None if this run's members are not draws from one posterior."""
+        return None
 
     @abstractmethod
     def predict_under(self, scenario: Scenario) -> Prediction:
@@ -59,7 +93,8 @@ class Run(ABC):
 
     @classmethod
     @abstractmethod
-    def from_groups(cls, record: Record, settings: Any, groups: dict[str, xr.Dataset]) -> Self: ...
+    def from_groups(cls, record: Record, settings: Any, groups: dict[str, xr.Dataset]) -> Self:
+        """The run that gave these groups."""
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -101,10 +136,51 @@ class Run(ABC):
         head = {"model": self.title, "converged": self.converged, "verdict": self.verdict, "seconds": self.seconds}
         return head | self.figures() | {"test": self.test_scores, "settings": self.settings.to_dict()}
 
+    def to_frame(self, draws: int = 0, seed: int = 0, flow_unit: str | None = None) -> pd.DataFrame:
+        """`Prediction.to_frame` on the run's own record, with each row's period."""
+        table = self.prediction.to_frame(draws, seed, flow_unit)
+        table.insert(0, "period", self.prediction.period)
+        return table
+
+    def to_xarray(self, draws: int = 0, seed: int = 0, flow_unit: str | None = None) -> xr.Dataset:
+        """`Prediction.to_xarray` on the run's own record, with the model and the verdict as attributes."""
+        return self.prediction.to_xarray(draws, seed, flow_unit).assign_attrs(model=self.title, verdict=self.verdict)
+
+    def to_arviz(self, draws: int = 1000, seed: int = 0) -> Any:
+        """The run for ArviZ, on the observed rows of the fitting period.
+
+        It has the groups ``posterior``, ``observed_data`` and ``posterior_predictive``, whose series are coherent.
+        It has ``log_likelihood`` where leave-one-out has a meaning: for a catchment whose errors are not AR(1), and
+        for a station with one likelihood whose weights were sampled.
+
+        Args:
+            draws: About how many draws to keep, spread evenly along the chains.
+            seed: The same seed gives the same predictive series.
+        """
+        if draws < 1 or seed < 0:
+            raise InputError("Ask for one draw or more, with a seed of zero or more.")
+        return for_arviz(arviz_groups(self.prediction, self.posterior_draws(draws), draws, seed))
+
+    def __repr__(self) -> str:
+        index = self.record.frame.index
+        lines = [
+            f"{self.settings.kind.capitalize()} run: {self.title}",
+            f"{self.record.name or 'Record'}, {row_label(index, 0)} to {row_label(index, -1)}",
+            self.verdict,
+        ]
+        if scores := self.test_scores:
+            crps = f"{scores['crps']:.3g} {self.prediction.unit}".strip()
+            lines.append(
+                f"Held out from {self.settings.test_from}: CRPS {crps}, NSE {scores['nse']:.2f}, "
+                f"{scores['coverage90']:.0%} inside the 90% band"
+            )
+        return "\n".join(lines)
+
     def to_bytes(self) -> bytes:
         """The content of the run file."""
         return encode("run", self.record, self.settings, self.seconds, self.to_groups())
 
     def save(self, path: str | Path) -> None:
+        """Write the run file, which `raingate.load` opens. Only an earlier run file is ever replaced."""
         check_output(path, RUN)
         write_atomically(Path(path), self.to_bytes())

@@ -15,6 +15,7 @@ from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
+from raingate.runs.inference_data import DRAW_AXES, PosteriorDraws, spread_evenly
 from raingate.runs.run import Run
 from raingate.station.agreement import RestartError
 from raingate.station.baselines import baseline_scores
@@ -195,6 +196,26 @@ class StationRun(Run):
     def out_of_fold_nlpd(self) -> float:
         """Of the best single likelihood."""
         return min(committee.out_of_fold for committee in self.model.used)
+
+    @property
+    def no_evidence(self) -> str:
+        return "Station networks have no evidence."
+
+    @property
+    def sees_observations(self) -> bool:
+        return bool(self.settings.target_lags)
+
+    @property
+    def leaves_rows_out(self) -> bool:
+        return self.settings.uncertainty == "ensemble"
+
+    def posterior_draws(self, count: int) -> PosteriorDraws | None:
+        if not self.traces or len(self.model.used) > 1:
+            return None
+        weights = self.model.used[0].weights
+        kept = spread_evenly(len(weights), count)
+        parameters = xr.Dataset({"weights": ((*DRAW_AXES, "weight"), weights[None, kept])})
+        return PosteriorDraws(parameters, [self.prediction.members[member] for member in kept], pointwise=True)
 
     def figures(self) -> dict[str, Any]:
         fitted = self.prediction.take(self.fitted_rows)

@@ -18,6 +18,8 @@ UNCERTAINTIES = {
 
 @dataclass(frozen=True, kw_only=True)
 class StationSettings(Settings):
+    """The choices in a station fit."""
+
     kind: ClassVar[str] = "station"
     reading: ClassVar[dict[str, Any]] = {"daily": False}
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from scipy.special import softmax
 
-from raingate.catchment.cross_validation import cross_validated_density
 from raingate.catchment.evidence import UNCONVERGED
-from raingate.catchment.run import CatchmentRun
 from raingate.data.periods import FITTING, HELD_OUT
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
@@ -19,7 +18,8 @@ from raingate.prediction.prediction import Prediction, combine
 from raingate.prediction.stacking import stacking_weights
 from raingate.runs.ranking import Ranking, rank
 from raingate.runs.run import Run
-from raingate.station.run import StationRun
+from raingate.tables import as_dataset, with_units
+from raingate.workflows.kinds import KINDS
 from raingate.workflows.verdict import Trust, trust
 
 _NEGLIGIBLE = 1e-3  # a model with less weight is left out of a combined prediction
@@ -27,10 +27,9 @@ _NLPD_BETWEEN_SEEDS = 0.01
 _CRPS_BETWEEN_SEEDS = 0.005  # as a share of the CRPS
 _CLEAR_PROBABILITY = 0.95
 _MOST_NAMED = 4  # tied runs in one sentence
-_NO_STATION_EVIDENCE = "Station networks have no evidence."
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Runs by name. No ranking or weight has seen the held-out period, except `held_out` itself."""
 
@@ -39,7 +38,7 @@ class Comparison:
     @cached_property
     def densities(self) -> Array:
         """(runs, rows of the fitting period) log densities, each from a fit that left the row out."""
-        return np.array([_unseen_density(run) for run in self.runs.values()])
+        return np.array([KINDS[run.settings.kind].cross_validate(run) for run in self.runs.values()])
 
     @cached_property
     def cross_validation(self) -> Ranking:
@@ -73,7 +72,7 @@ class Comparison:
 
         There are none if a kind of model has no evidence: those of the rest would hide what may be the best one.
         """
-        lacking = [reason for reason in map(_why_no_evidence, self.runs.values()) if reason]
+        lacking = [run.no_evidence for run in self.runs.values() if run.no_evidence]
         if set(lacking) - {UNCONVERGED} or len(self.runs) - len(lacking) < min(2, len(self.runs)):
             return None
         log_evidence = np.array([_evidence_columns(run)["log_evidence"] for run in self.runs.values()])
@@ -98,6 +97,20 @@ class Comparison:
             for column in ("gap", "gap_se", "tied"):
                 table[f"{score}_{column}"] = ranking.table[column].to_numpy()
         return table
+
+    def to_frame(self) -> pd.DataFrame:
+        """`table`, indexed by run. ``attrs["units"]`` gives the unit of the CRPS."""
+        unit = next(iter(self.runs.values())).prediction.unit
+        return with_units(self.table.set_index("run"), dict.fromkeys(("crps", "crps_gap", "crps_gap_se"), unit))
+
+    def to_xarray(self) -> xr.Dataset:
+        """`to_frame`, along the dimension ``run``."""
+        return as_dataset(self.to_frame())
+
+    def __repr__(self) -> str:
+        table = self.to_frame().filter(["cv_nlpd", "stacking_weight", "crps", "nse", "converged"]).rename_axis(None)
+        shown = table.sort_values("cv_nlpd").to_string(float_format="{:.3f}".format, max_rows=16)
+        return "\n".join([shown, *self.findings(), *self.cautions()])
 
     def stacked(self) -> Prediction:
         """The recommended combination: the blend of runs with the best cross-validated log score."""
@@ -151,7 +164,7 @@ class Comparison:
         notes += [
             f"{name} left no rows out, so its cross-validated score is an estimate that charges for each weight."
             for name, run in self.runs.items()
-            if isinstance(run, StationRun) and run.settings.uncertainty != "ensemble"
+            if not run.leaves_rows_out
         ]
         if len({np.isnan(density).tobytes() for density in self.densities}) > 1:
             notes.append(
@@ -165,7 +178,7 @@ class Comparison:
         notes += self._evidence_reasons()
         if self.probabilities is None:
             return notes
-        correlated = [run.model.correlated for run in self.runs.values() if isinstance(run, CatchmentRun)]
+        correlated = [run.correlated_errors for run in self.runs.values()]
         if not all(correlated):
             notes.append("Evidence that takes errors as independent is far too sure wherever they persist.")
         if any(correlated) and not all(correlated):
@@ -185,7 +198,7 @@ class Comparison:
         return alike or not (predictions[0].during(FITTING).observed == 0).any()
 
     def _evidence_reasons(self) -> list[str]:
-        return [reason for reason in dict.fromkeys(map(_why_no_evidence, self.runs.values())) if reason]
+        return list(dict.fromkeys(run.no_evidence for run in self.runs.values() if run.no_evidence))
 
     def _rank(self, losses: Array, seed_allowance: float) -> Ranking:
         if np.isnan(losses).any(axis=0).all():
@@ -217,24 +230,13 @@ def gap_in_words(row: Mapping[Any, Any], score: str) -> str:
     return f"{gap:.3g} ± {error:.2g}" + (", a tie" if row[f"{score}_tied"] else "")
 
 
-def _unseen_density(run: Run) -> Array:
-    if isinstance(run, StationRun):
-        return run.stacking_density()
-    assert isinstance(run, CatchmentRun)
-    return cross_validated_density(run)
-
-
-def _why_no_evidence(run: Run) -> str:
-    return run.no_evidence if isinstance(run, CatchmentRun) else _NO_STATION_EVIDENCE
-
-
 def _evidence_columns(run: Run) -> dict[str, Any]:
-    evidence = run.evidence if isinstance(run, CatchmentRun) and not run.no_evidence else None
+    evidence = None if run.no_evidence else run.evidence
     return {
         "log_evidence": evidence.log_evidence if evidence else np.nan,
         "log_evidence_se": evidence.standard_error if evidence else np.nan,
         "log_evidence_check": evidence.by_importance if evidence else np.nan,
-        "no_evidence": _why_no_evidence(run),
+        "no_evidence": run.no_evidence,
     }
 
 
@@ -247,13 +249,20 @@ def _finding(test: str, ranking: Ranking) -> str:
 
 
 def compare(runs: Sequence[Run] | Mapping[str, Run]) -> Comparison:
-    """Set runs side by side. Give a mapping to name them. They must share their observations and their periods."""
+    """Set runs side by side: cross-validation, stacking weights, held-out scores and any valid evidence.
+
+    Args:
+        runs: Runs that share their observations and their periods. Give a mapping to name them.
+    """
     named = dict(runs) if isinstance(runs, Mapping) else {f"Run {i}": run for i, run in enumerate(runs, 1)}
     if not named:
         raise InputError("Give at least one run to compare.")
     (first_name, first), *others = named.items()
     for name, run in others:
-        a, b = first.prediction, run.prediction
+        a = first.prediction
+        b = run.prediction
+        if a.step != b.step:
+            raise InputError(f"{first_name} and {name} have different time steps, so their scores cannot be compared.")
         same_rows = first.settings.kind == run.settings.kind and a.index.equals(b.index)
         if not (same_rows and np.allclose(a.observed, b.observed, rtol=1e-9, atol=0, equal_nan=True)):
             raise InputError(f"{first_name} and {name} were fitted to different data, so they cannot be compared.")

@@ -4,49 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
 from typing import Any
 
-from raingate.catchment.error_models import ERROR_MODELS
-from raingate.catchment.model import RECOMMENDED_EXPERTS
-from raingate.catchment.settings import CatchmentSettings
 from raingate.errors import InputError
 from raingate.runs.settings import Settings
-from raingate.station.forms import LIKELIHOODS
-from raingate.station.settings import StationSettings
+from raingate.workflows.kinds import KINDS
 from raingate.workflows.settings import make_settings
 
 
 def idle_options(settings: Settings) -> dict[str, str]:
     """The options whose values play no part in this model, each with what it needs."""
-    if isinstance(settings, CatchmentSettings):
-        needs = _catchment_needs(settings)
-    else:
-        assert isinstance(settings, StationSettings)
-        needs = _station_needs(settings)
-    return {name: need for name, (need, idle) in needs.items() if idle}
-
-
-def _catchment_needs(settings: CatchmentSettings) -> dict[str, tuple[str, bool]]:
-    experts = settings.experts or RECOMMENDED_EXPERTS
-    errors = ERROR_MODELS.get(str(settings.likelihood).lower())
-    untransformed = errors is not None and errors.exponent == 1 and all(p.name != "exponent" for p in errors.shared)
-    offset_idle = untransformed and "flow" not in settings.gate  # the gate takes the log of flow too
-    return {
-        "gate": ("two or more experts", len(experts) == 1 and settings.gate not in ((), ("none",))),
-        "topographic_index": ("the expert topmodel", "topmodel" not in experts and bool(settings.topographic_index)),
-        "offset": ("a likelihood that transforms flow", offset_idle and settings.offset is not None),
-    }
-
-
-def _station_needs(settings: StationSettings) -> dict[str, tuple[str, bool]]:
-    single = settings.uncertainty == "none"
-    named = LIKELIHOODS.get(str(settings.likelihood))
-    fixed_components = bool(named.parts) if named else single  # a single network takes the simplest form
-    no_predictors = settings.predictors in ((), ("none",))
-    return {
-        "components": ("a mixture likelihood", fixed_components),
-        "calibrate": ("an uncertainty other than 'none'", single and settings.calibrate),
-        "lags": ("a predictor", no_predictors and bool(settings.lags)),
-        "rolling": ("a predictor", no_predictors and bool(settings.rolling)),
-    }
+    return KINDS[settings.kind].idle_options(settings)
 
 
 def refuse_idle(given: Iterable[str], *models: Settings) -> None:

@@ -3,9 +3,6 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from raingate.catchment.run import CatchmentRun
 from raingate.data.periods import FITTING, HELD_OUT
 from raingate.data.quality import checks
 from raingate.prediction.diagnostics import RANGES, coverage_by_range
@@ -66,16 +63,8 @@ def trust(run: Run) -> Trust:
         for doubt in checks(run.record)
         if doubt.option != "negative"  # that one only tells of dew
     ]
-    return found.doubting(doubts, grave=_makes_water(run))
-
-
-def _makes_water(run: Run) -> bool:
-    """Whether far more leaves the catchment than falls on it, which good scores cannot excuse."""
-    if not isinstance(run, CatchmentRun):
-        return False
-    forcing = run.model.forcing
-    gauged = np.isfinite(forcing.flow)
-    return bool(forcing.flow[gauged].sum() > IMPOSSIBLE_RUNOFF_RATIO * forcing.precip[gauged].sum())
+    makes_water = (run.runoff_ratio or 0) > IMPOSSIBLE_RUNOFF_RATIO  # good scores cannot excuse that
+    return found.doubting(doubts, grave=makes_water)
 
 
 def judge(converged: bool, tested: bool, prediction: Prediction, scores: dict[str, float]) -> Trust:
