@@ -10,12 +10,13 @@ from measure import best_seconds, print_table
 from scalar_posterior import ScalarPosterior
 
 from raingate import CatchmentSettings
-from raingate.catchment import error_models
+from raingate.catchment import error_kernels, error_models
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel
 from raingate.experts.table import EXPERTS
 from raingate.numerics.jit import FLAGS
-from raingate.numerics.program import Program, broadcast, common, varied_stack
+from raingate.numerics.program import Program
+from raingate.numerics.series import broadcast, common, varied_stack
 from raingate.numerics.threads import limit_threads
 
 BATCH = 128
@@ -69,18 +70,20 @@ def likelihood_row(name: str) -> list[object]:
     likelihood, values = Likelihood(model), model.prior.values(points)
     likelihood(values[:1])
     scorer = likelihood._idle.get_nowait()
-    p, facts, seen = scorer.error_parameters[0][:, 0].copy(), scorer.facts.copy(), scorer.seen.copy()
-    scale = np.zeros(len(scorer.log_scale[0]))
-    functions = EXPERTS["simple-awbm"].simulate, error_models.locate.function, error_models.weigh.function
-    simulate, locate, weigh = (numba.njit(function, **FLAGS) for function in functions)
-    rain, pet, nothing = np.array(model.forcing.precip), np.array(model.forcing.pet), np.zeros(0)
-    flow, spare = np.zeros((2, len(rain)))
+    p = scorer.error_parameters[0][:, 0].copy()
+    observed = scorer.readings.copy(), scorer.transformed_flow.copy(), scorer.log_flow.copy()
+    functions = EXPERTS["simple-awbm"].simulate, error_kernels.locate.function, error_kernels.log_density.function
+    simulate, locate, log_density = (numba.njit(function, **FLAGS) for function in functions)
+    rain = np.array(model.forcing.precip)
+    pet = np.array(model.forcing.pet)
+    flow, log_scale, spare = np.zeros((3, len(rain)))
+    form = scorer.form._replace(transform=int(scorer.form.transform), law=int(scorer.form.law))
 
     def twin() -> None:
         for row in values:
-            simulate(row, rain, pet, flow, spare, spare, 1.0)
-            locate(p, facts, flow, spare, nothing, flow, scale)
-            weigh(p, facts, seen, flow, scale, flow, nothing)
+            simulate(row[:3], rain, pet, flow, spare, spare, 1.0)
+            locate(p, form, flow, spare, spare, flow, log_scale)
+            log_density(p, form, *observed, flow, log_scale, flow, spare)
             flow.sum()
 
     return [name, *timed(model, lambda: likelihood(values), twin)]

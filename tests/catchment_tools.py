@@ -5,8 +5,11 @@ from scipy.signal import lfilter
 
 from raingate.catchment.synthetic import weather
 from raingate.data.record import Column, Record
+from raingate.experts.parameters import Prior
+from raingate.experts.priors import ModelParameter, PriorMap
 from raingate.experts.table import EXPERTS
-from raingate.numerics.program import Program, broadcast, common, varied_stack
+from raingate.numerics.program import Program
+from raingate.numerics.series import broadcast, common, varied_stack
 
 ROLES = {"rain": "precip", "pet": "pet", "flow": "flow", "temp": "temp"}
 GR4J_TRUTH = {"x1": 300.0, "x2": -1.0, "x3": 70.0, "x4": 2.3}
@@ -21,6 +24,12 @@ def in_lanes(expert, values, rain, pet, step=1.0):
     program.add(expert.stage, p, broadcast(np.asarray(rain, float)), common(pet), *series, step)
     program.run(values)
     return series[:, :, : len(values)]
+
+
+def from_prior(expert, count=16, **fixed):
+    entries = [ModelParameter(p.name, "", p, Prior.parse(fixed.get(p.name, p.prior))) for p in expert.parameters]
+    prior = PriorMap(entries)
+    return prior.values(np.random.default_rng(0).standard_normal((count, len(prior.free))))
 
 
 def record_of(frame):

@@ -42,3 +42,14 @@ def rain_run():
 def river_run():
     record = raingate.read("demo:leaf-river", first_date="1979-01-01")
     return raingate.fit(record, experts="gr4j", likelihood="boxcox", budget=20_000)
+
+
+@pytest.fixture(autouse=True)
+def forget_own_experts():
+    """An expert that one test registers must not reach the next."""
+    from raingate.experts.table import EXPERTS
+
+    before = dict(EXPERTS)
+    yield
+    EXPERTS.clear()
+    EXPERTS.update(before)

@@ -4,7 +4,7 @@ Modules that define one import only the standard library, because ``raingate --h
 A field is a bool, int, float or str (each may be ``| None``), a tuple of these, or a ``dict[str, str]``.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from types import UnionType
 from typing import Any, Self, get_args, get_origin
@@ -12,9 +12,16 @@ from typing import Any, Self, get_args, get_origin
 from raingate.errors import InputError
 
 
-def option(default: Any, help: str, *, flag: str | None = None, metavar: str | None = None) -> Any:
-    """Declare a field. Its flag is ``--field-name`` unless ``flag`` says otherwise."""
-    metadata = {"help": help, "flag": flag, "metavar": metavar}
+def option(
+    default: Any,
+    help: str,
+    *,
+    flag: str | None = None,
+    metavar: str | None = None,
+    parse: Callable[[str], Any] | None = None,
+) -> Any:
+    """Declare a field. Its flag is ``--field-name`` unless ``flag`` says otherwise. ``parse`` reads it from text."""
+    metadata = {"help": help, "flag": flag, "metavar": metavar, "parse": parse}
     if isinstance(default, dict):
         return field(default_factory=default.copy, metadata=metadata)
     return field(default=default, metadata=metadata)
@@ -48,6 +55,8 @@ class Options:
                 continue
             kind = required_type(entry.type)
             try:
+                if entry.metadata["parse"] and isinstance(value, str):
+                    value = entry.metadata["parse"](value)
                 object.__setattr__(self, entry.name, _convert(value, kind))
             except (TypeError, ValueError, AttributeError):
                 form = " Write each as NAME=VALUE." if get_origin(kind) is dict else ""

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from catchment_tools import GR4J_TRUTH, OFFSET, autoregressive, catchment, record_of
 from scipy.optimize import minimize
+from scipy.signal import lfilter
+from scipy.stats import norm
 
+from raingate.catchment.ensemble import Ensemble
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.second_stage import SecondStage
@@ -46,3 +49,28 @@ def test_an_impossible_draw_does_not_spoil_the_others():
     model = model_with_errors(0.0, 0)
     modes = SecondStage(model, np.vstack([TRUTH * np.nan, TRUTH])).modes
     np.testing.assert_allclose(modes[1], SecondStage(model, TRUTH).modes[0])
+
+
+def test_the_second_stage_follows_its_documented_equations():
+    """On a river that runs dry, where the shift matters most."""
+    frame = CLEAN.assign(flow=(CLEAN["flow"] - 0.3).clip(0))
+    settings = CatchmentSettings(experts=("gr4j",), likelihood="two-stage", offset=0.2, test_from="none")
+    level, growth, storm, shift, flood = coefficients = 0.3, -0.2, 0.15, -2.5, 0.4
+
+    def g(q):
+        return ((q + 0.2) ** 0.35 - 1) / 0.35
+
+    observed = frame["flow"].to_numpy()[365:]
+    flow = CLEAN["flow"].to_numpy()[365:]
+    h = ((np.log(flow + 0.2) - np.log(observed + 0.2).mean()) / np.log(observed + 0.2).std()).clip(-3, 3)
+    recent = np.sqrt(lfilter([0.5], [1, -0.5], frame["rain"]))[365:]
+    r = np.minimum((recent - recent.mean()) / recent.std(), 3)
+    spread = 0.1 * np.exp(level + growth * h + flood * np.maximum(h - 1.5, 0) + storm * r)
+    errors = norm(g(flow) + shift * 0.1 * 0.2 / (flow + 0.2), spread)
+    expected = np.where(observed > 0, errors.logpdf(g(observed)) - 0.65 * np.log(observed + 0.2), errors.logcdf(g(0)))
+
+    model = CatchmentModel(record_of(frame), settings)
+    row = np.array([[*TRUTH[0], *coefficients]])
+    assert (observed == 0).mean() > 0.05
+    np.testing.assert_allclose(Likelihood(model, first_stage=False).by_row(row)[0], expected, rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(Ensemble(model, row).predict().log_density()[365:], expected, rtol=1e-7, atol=1e-7)

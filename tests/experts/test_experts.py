@@ -1,24 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from catchment_tools import in_lanes
+from catchment_tools import from_prior, in_lanes
 
-from raingate.catchment.priors import ModelParameter, PriorMap
 from raingate.catchment.synthetic import weather
 from raingate.experts import snow
-from raingate.experts.parameters import Prior
 from raingate.experts.table import EXPERTS
-from raingate.numerics.program import Program, broadcast, common, varied
+from raingate.numerics.program import Program
+from raingate.numerics.series import broadcast, common, varied
 
 BUILT_IN = list(EXPERTS)
 WEATHER = weather(500, np.random.default_rng(3))
 RAIN, PET = WEATHER["rain"].to_numpy(), WEATHER["pet"].to_numpy()
-
-
-def from_prior(expert, count=16, **fixed):
-    unknowns = [ModelParameter(p.name, "", p, Prior.parse(fixed.get(p.name, p.prior))) for p in expert.parameters]
-    prior = PriorMap(unknowns)
-    return prior.values(np.random.default_rng(0).standard_normal((count, len(prior.free))))
 
 
 @pytest.fixture
@@ -85,7 +78,7 @@ def test_gr4j_plus_is_close_to_gr4j_with_its_extensions_off():
 
 def melted(values, precip, temp):
     program, liquid = Program(), varied(len(temp))
-    program.add(snow.melt, program.parameters(range(4)), broadcast(np.array(precip, float)), common(temp), liquid, 1.0)
+    program.add(snow.melt, program.parameters(range(4)), broadcast(np.array(precip, float)), common(temp), liquid)
     program.run(np.array([values], float))
     return liquid[:, 0]
 

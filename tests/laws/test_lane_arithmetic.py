@@ -13,7 +13,8 @@ from raingate.errors import InputError
 from raingate.experts.table import EXPERTS
 from raingate.numerics.instructions import WIDTH
 from raingate.numerics.lanes import where
-from raingate.numerics.program import Program, Stage, Varied, varied
+from raingate.numerics.program import Program, Stage, Varied
+from raingate.numerics.series import varied
 
 EDGES = [0.0, 5e-324, 1e-310, 1e-300, 1e-17, 1e-8, 0.005, 0.5, 1.0, 2.0, 3.0, 601.0, 709.7, 709.8, 745.0, 1e308, inf]
 OPERATIONS = 27

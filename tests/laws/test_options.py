@@ -48,7 +48,7 @@ EXAMPLES = dict(
         historical=river.csv form=quantiles flow_unit=m3/s window=2 statistic=max threshold=0.1 fixed=7
         rate=2 damage=1,0,9,50 damage_table=table.csv damage_unit=mm level_unit=m3/s catchment_area=107 deductible=0.5
         cap=0.5 currency=EUR series=300 rain=station.nc 'option=Wall: threshold=9' title=Weir compare=other.nc
-        samples=300 run_file=station.nc observed=other
+        plugin=missing.py step=1d samples=300 run_file=station.nc observed=other
         """
     )
 )
@@ -96,9 +96,9 @@ def outcome(cli, monkeypatch):
 
     for name in ("cli.fit.finish", "cli.study.finish", "report.report"):
         monkeypatch.setattr(f"raingate_dashboard.{name}", hand_over)
-    monkeypatch.setattr("raingate.workflows.batch.batch", hand_over)
+    monkeypatch.setattr("raingate.batch", hand_over)
     monkeypatch.setattr("raingate.workflows.read_relevance.read", read)
-    monkeypatch.setattr("raingate.workflows.fitting.load", cache(raingate.load))
+    monkeypatch.setattr("raingate.load", cache(raingate.load))
     monkeypatch.setattr(typer.main, "get_command", cache(typer.main.get_command))
 
     def run(words):

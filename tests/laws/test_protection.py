@@ -86,3 +86,13 @@ def test_the_unit_of_the_levels_changes_no_money(river_run):
         np.testing.assert_allclose(first["expected_annual"], other["expected_annual"], rtol=1e-4)
     with pytest.raises(raingate.InputError, match="Use one unit"):
         compared(river, {"Levee": {"threshold": "90 m3/s"}}, threshold=10, rate=7)
+
+
+def test_a_table_s_unit_may_come_from_its_header_or_from_the_option_but_they_must_agree(river_run, tmp_path):
+    (bare := tmp_path / "bare.csv").write_text("100,0\n150,400\n300,2000\n")
+    (headed := tmp_path / "headed.csv").write_text("Flow (m3/s),Loss\n" + bare.read_text())
+    options = {"window": 1, "series": 100, "catchment_area": 1944}
+    expected = raingate.loss(river_run, damage=headed, **options).expected_annual
+    assert raingate.loss(river_run, damage=bare, damage_unit="m3/s", **options).expected_annual == expected > 0
+    with pytest.raises(raingate.InputError, match="header says"):
+        raingate.loss(river_run, damage=headed, damage_unit="cfs", **options)

@@ -153,3 +153,17 @@ def test_what_cannot_be_adjusted_is_refused(river_run, rain_run):
     ]:
         with pytest.raises(InputError, match=message):
             run.predict(**change)
+
+
+@pytest.mark.parametrize("columns", [["rain"], ["rain", "temp"], ["rain", "pet"]])
+@pytest.mark.parametrize("years_later", [0, 60])
+def test_a_historical_run_with_other_columns_is_still_like_for_like(snowy, columns, years_later):
+    run = snowy if "temp" in columns else raingate.fit(snowy.record, snow=False, **QUICK)
+    fewer = part(run.record, columns, years_later=years_later)
+    for scenario in (Scenario(fewer, run.record), Scenario(run.record, fewer)):
+        assert scenario.outlook(run).change.size == pytest.approx(0, abs=1e-3)
+
+
+def test_a_station_s_own_predictors_as_their_historical_run_change_nothing(rain_run):
+    standardised = rain_run.predict(Scenario(rain_run.record, rain_run.record))
+    np.testing.assert_allclose(standardised.mean(), rain_run.prediction.mean(), rtol=0.01, atol=0.01)

@@ -10,7 +10,8 @@ from scipy import special, stats
 import raingate
 from raingate.numerics import jit
 from raingate.numerics.lanes import where
-from raingate.numerics.program import Program, Stage, Varied, varied
+from raingate.numerics.program import Program, Stage, Varied
+from raingate.numerics.series import varied
 from raingate.numerics.special import log_normal_cdf, normal_score, student_log_constant, student_score
 from raingate.numerics.threads import limit_threads, parallel_map
 

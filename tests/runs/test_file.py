@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -127,3 +128,12 @@ def test_a_save_waits_for_a_reader_that_locks_the_file(run, saved, monkeypatch):
     monkeypatch.setattr(Path, "replace", as_on_windows)
     run.save(saved)
     np.testing.assert_array_equal(raingate.load(saved).draws, run.draws)
+
+
+@pytest.mark.parametrize("name", ["station-training", "station-sampling"])
+def test_a_station_s_checkpoint_from_0_2_0_carries_on(name, tmp_path):
+    folder = Path(__file__).parent / "stored" / "checkpoints-0.2.0"
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    fit = raingate.Fit.restore(shutil.copy(folder / f"{name}.checkpoint", tmp_path))
+    assert (fit.snapshot().phase, fit.snapshot().progress) == (expected["phase"], expected["progress"])
+    assert fit.start().wait().test_scores["nlpd"] == pytest.approx(expected["nlpd"], abs=0.02)

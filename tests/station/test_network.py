@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from raingate.station import pruning
-from raingate.station.ensemble import Ensemble
 from raingate.station.forms import LIKELIHOODS, Form
 from raingate.station.network import BIAS, Network, Rows, Shape
 from raingate.station.problem import Problem
+from raingate.station.restarts import Restarts
 from raingate.station.settings import StationSettings
 from raingate.station.synthetic import synthetic_station
 from raingate.workflows.fitting import Fit
@@ -75,14 +75,14 @@ def test_bernoulli_gamma_is_scipys():
 def test_the_pruning_condition_holds_at_the_optimum(table, weather):
     settings = StationSettings(target="rain", likelihood="bernoulli-gamma", uncertainty="none", restarts=1)
     problem = Problem.of(table(weather), settings)
-    ensemble = Ensemble(problem, problem.forms[0])
+    restarts = Restarts(problem, problem.forms[0])
     for _ in range(4):
-        while not ensemble.done:
-            ensemble.train(0)
-            ensemble.close_round()
-        ensemble.extend()
-    weights, classes = ensemble.state.weights[0], ensemble.classes
-    slopes = np.abs(ensemble.network().loss(weights)[1])
+        while not restarts.done:
+            restarts.train(0)
+            restarts.close_round()
+        restarts.extend()
+    weights, classes = restarts.state.weights[0], restarts.classes
+    slopes = np.abs(restarts.network().loss(weights)[1])
     assert np.mean(weights == 0) > 0.3
     for kind in set(classes[weights != 0]) - {BIAS}:
         own, alive = classes == kind, (classes == kind) & (weights != 0)

@@ -10,7 +10,6 @@ from .error_models import ERROR_MODELS as ERROR_MODELS
 from .glue import Glue as Glue
 from .model import RECOMMENDED_EXPERTS as RECOMMENDED_EXPERTS, CatchmentModel as CatchmentModel
 from .predictors import PREDICTORS as PREDICTORS, describe as describe
-from .priors import ModelParameter as ModelParameter
 from .run import CatchmentRun as CatchmentRun
 from .settings import (
     AUTOCORRELATIONS as AUTOCORRELATIONS,

@@ -8,24 +8,27 @@ import pandas as pd
 
 from raingate.catchment import evaporation
 from raingate.catchment.model import CatchmentModel, Inputs
+from raingate.data.durations import DAY, step_name, step_text
 from raingate.data.forcing import catchment_forcing, names_with, temperature_roles
 from raingate.data.periods import FITTING, HELD_OUT, WARM_UP
-from raingate.data.pet import oudin_warmth
+from raingate.data.pet import daily_warmth
 from raingate.data.record import Column, Record
-from raingate.errors import InputError
+from raingate.errors import InputError, argument
 from raingate.numerics.arrays import Array
-from raingate.prediction.scenario import Scenario
+from raingate.prediction.scenario import Scenario, like
 
 # The columns of a table of weather. Any others are those of the user's own that the gate reads.
-PRECIP, PET, FLOW, TEMP = "(precip)", "(pet)", "(flow)", "(temp)"
+PRECIP = "(precip)"
+PET = "(pet)"
+FLOW = "(flow)"
+TEMP = "(temp)"
 _ROLES = {PRECIP: "precip", PET: "pet", FLOW: "flow", TEMP: "temp"}
-_DAY = pd.Timedelta(days=1)
 
 
 class Continuation(NamedTuple):
-    inputs: Inputs  # of every day to simulate
-    period: Array  # of each of those days
-    shown: slice  # the days that were asked for
+    inputs: Inputs  # of every row to simulate
+    period: Array  # of each of those rows
+    shown: slice  # the rows that were asked for
 
 
 def continued(model: CatchmentModel, scenario: Scenario) -> Continuation:
@@ -38,14 +41,19 @@ def continued(model: CatchmentModel, scenario: Scenario) -> Continuation:
     if scenario.record is None:
         return Continuation(inputs_of(model, own, scenario), model.periods.labels, slice(None))
     real_dates = scenario.historical is None
-    weather = completed(model, scenario.record, real_dates)
-    asked, warm_up = len(weather), model.settings.warm_up
-    if real_dates and own.index[0] < weather.index[0] <= own.index[-1] + _DAY:
-        weather = pd.concat([own.loc[: weather.index[0] - _DAY], weather])
+    weather = completed(model, _used(scenario.record, scenario), real_dates)
+    asked = len(weather)
+    warm_up = model.periods.fit_start
+    interval = model.forcing.interval
+    following = own.index[-1] + interval
+    if real_dates and own.index[0] < weather.index[0] <= following:
+        weather = pd.concat([own.loc[: weather.index[0] - interval], weather])
     if len(weather) <= warm_up:
-        sooner = f", or one that starts by {own.index[-1] + _DAY:%Y-%m-%d}" if real_dates else ""
+        later = real_dates and not own.index[0] <= weather.index[0] <= following
+        sooner = f", or one that starts within the run's own record or on {following:%Y-%m-%d}" if later else ""
         raise InputError(
-            f"The new record has {asked} days, and the stores need {warm_up} to fill. Give a longer one{sooner}."
+            f"The new record has {asked * model.step:.0f} days, and the stores need {model.settings.warm_up} to fill. "
+            f"Give a longer one{sooner}."
         )
     period = np.full(len(weather), HELD_OUT, dtype=object)
     period[weather.index.isin(own.index[model.fitting])] = FITTING
@@ -61,7 +69,13 @@ def completed(model: CatchmentModel, record: Record, real_dates: bool, usual_wea
     """
     has_pet = _uses_own_pet(model, record)
     forcing = catchment_forcing(record if has_pet else _with_blank_pet(record), need_flow=False)
-    dates, own = forcing.index, _own_weather(model)
+    if len(forcing.index) > 1 and forcing.step != model.step:
+        raise InputError(
+            f"The run is {step_name(model.step * DAY)}, and the new record is {step_name(forcing.step * DAY)}. "
+            f"Read the record with {argument('step', step_text(round(model.step * DAY)))}."
+        )
+    dates = forcing.index
+    own = _own_weather(model)
     same_days = own.reindex(dates) if real_dates else pd.DataFrame(np.nan, dates, own.columns)
 
     def own_or_usual(values: Array) -> Array:
@@ -74,7 +88,7 @@ def completed(model: CatchmentModel, record: Record, real_dates: bool, usual_wea
     if not has_pet:
         given[PET] = own_or_usual(model.forcing.pet)
         if forcing.temp is not None and model.forcing.temp is not None:
-            warmth = own_or_usual(oudin_warmth(model.forcing.temp))
+            warmth = own_or_usual(daily_warmth(model.forcing.index, model.forcing.temp))
             given[PET] = evaporation.warmed(model, dates, given[PET], warmth, forcing.temp)
     given |= {term: record.frame[term].to_numpy() for term in _gate_columns(model) if term in record.frame}
     for name in own.columns.difference(list(given)):
@@ -106,9 +120,21 @@ def inputs_of(model: CatchmentModel, weather: pd.DataFrame, scenario: Scenario) 
 
 
 def notes_on(model: CatchmentModel, scenario: Scenario) -> list[str]:
-    """Where a new record's PET came from, if not from the record."""
-    record = scenario.record
-    if record is None or _uses_own_pet(model, record):
+    """What was left out of a new record, and where its PET came from, if not from the record."""
+    if scenario.record is None:
+        return []
+    record = _used(scenario.record, scenario)
+    unused = [name for name in scenario.record.columns if name not in record.columns]
+    left_out = [f"The historical run has nothing to set beside {' and '.join(unused)}, so the file's is not used."]
+    return left_out * bool(unused) + _notes_on_pet(model, record, scenario)
+
+
+def _used(record: Record, scenario: Scenario) -> Record:
+    return record if scenario.historical is None else like(record, scenario.historical)
+
+
+def _notes_on_pet(model: CatchmentModel, record: Record, scenario: Scenario) -> list[str]:
+    if _uses_own_pet(model, record):
         return []
     has_temp = bool(temperature_roles(record))
     if has_temp and evaporation.is_from_temperature(model):
@@ -158,4 +184,6 @@ def _warmer_pet(model: CatchmentModel, weather: pd.DataFrame, shift: float) -> A
         raise InputError("This run was fitted without a temperature, so there is none to shift. Scale its PET instead.")
     usual = evaporation.usual(model, model.forcing.temp, weather.index)
     temp = np.where(weather[TEMP].isna(), usual, weather[TEMP])
-    return evaporation.warmed(model, weather.index, weather[PET].to_numpy(), oudin_warmth(temp), temp + shift)
+    return evaporation.warmed(
+        model, weather.index, weather[PET].to_numpy(), daily_warmth(weather.index, temp), temp + shift
+    )

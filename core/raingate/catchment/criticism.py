@@ -8,15 +8,21 @@ import pandas as pd
 from raingate.catchment.run import CatchmentRun
 from raingate.data.periods import WARM_UP
 
-_DRY_SPELL_DAYS, _WET = 7, 1.0
-_CLEAR_LEAD, _CREDIBLE, _NEGLIGIBLE = 0.6, 0.95, 0.05
+_DRY_SPELL_DAYS = 7
+_WET = 1.0
+_CLEAR_LEAD = 0.6
+_CREDIBLE = 0.95
+_NEGLIGIBLE = 0.05
 
 
 def conditions(run: CatchmentRun) -> pd.DataFrame:
     """For each kind of day and expert: the number of days, the mean gate probability and the mean responsibility."""
-    forcing, breakdown = run.model.forcing, run.breakdown
-    flow, rain = pd.Series(forcing.flow).where(run.model.periods.labels != WARM_UP), pd.Series(forcing.precip)
-    dry_spell = rain.rolling(_DRY_SPELL_DAYS).max() < _WET
+    forcing = run.model.forcing
+    breakdown = run.breakdown
+    flow = pd.Series(forcing.flow).where(run.model.periods.labels != WARM_UP)
+    rain = pd.Series(forcing.precip)
+    day = forcing.rows_in(1)
+    dry_spell = rain.rolling(day).mean().rolling(forcing.rows_in(_DRY_SPELL_DAYS)).max() < _WET
     kinds = {
         "peaks": flow >= flow.quantile(0.95),
         "rising flow": flow.diff() > 0,
@@ -25,7 +31,7 @@ def conditions(run: CatchmentRun) -> pd.DataFrame:
         "all days": flow.notna(),
     }
     rows = [
-        (kind, label, days.sum(), breakdown.gate[k, days].mean(), breakdown.responsibility[k, days].mean())
+        (kind, label, round(days.sum() / day), breakdown.gate[k, days].mean(), breakdown.responsibility[k, days].mean())
         for kind, days in kinds.items()
         if days.any()
         for k, label in enumerate(run.model.expert_labels)
@@ -37,7 +43,7 @@ def differences(run: CatchmentRun) -> pd.DataFrame:
     """For each parameter that two experts share: their medians, and the chance that the first's is larger."""
     owners = [run.model.expert_owner(k) for k in range(len(run.model.experts))]
     rows = []
-    for one, other in combinations([u for u in run.model.free if u.owner in owners], 2):
+    for one, other in combinations([p for p in run.model.free if p.owner in owners], 2):
         if one.parameter == other.parameter:
             a, b = run.posterior[one.name], run.posterior[other.name]
             experts = owners.index(one.owner) + 1, owners.index(other.owner) + 1
@@ -80,7 +86,9 @@ def findings(run: CatchmentRun) -> list[str]:
 
 def band_parts(run: CatchmentRun) -> pd.DataFrame:
     """Nested 90% bands by date: from the parameters, from those and the rain, and from everything."""
-    ensemble, inputs, ends = run.ensemble, run.model.inputs, [0.05, 0.95]
+    ensemble = run.ensemble
+    inputs = run.model.inputs
+    ends = [0.05, 0.95]
     parameter = np.quantile(ensemble.centres(inputs), ends, axis=0)
     rain = np.quantile(ensemble.centres(inputs, rain_seed=0), ends, axis=0) if run.model.has_rain_error else parameter
     bands = {"parameter": parameter, "input": rain, "total": run.prediction.quantiles(ends)}

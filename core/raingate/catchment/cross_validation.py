@@ -13,8 +13,8 @@ from scipy.special import softmax
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.members import representative
 from raingate.catchment.model import CatchmentModel
-from raingate.catchment.priors import PriorMap
 from raingate.catchment.run import CatchmentRun
+from raingate.experts.priors import PriorMap
 from raingate.numerics.arrays import Array
 from raingate.sampling.target import Target
 from raingate.sampling.tempering import Population, temper

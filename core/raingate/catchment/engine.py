@@ -4,11 +4,13 @@ import numpy as np
 
 from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel
-from raingate.catchment.run import CatchmentRun, Sampling
+from raingate.catchment.run import CatchmentRun
+from raingate.catchment.sampling_record import Sampling
 from raingate.catchment.scaling import Pilot
 from raingate.catchment.settings import CatchmentSettings
 from raingate.catchment.snapshot import CatchmentSnapshot
 from raingate.data.record import Record
+from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.runs.engine import Engine
 from raingate.sampling.sampler import Sampler
@@ -21,7 +23,8 @@ class CatchmentEngine(Engine):
 
     def __init__(self, record: Record, settings: CatchmentSettings) -> None:
         self.model = CatchmentModel(record, settings)
-        self.record, self.settings = record, self.model.settings
+        self.record = record
+        self.settings = self.model.settings
         self._likelihood = Likelihood(self.model)
         self._pilot = Pilot(self._likelihood) if settings.autocorrelation == "scaled" else None
         self._begin(1.0)
@@ -60,10 +63,12 @@ class CatchmentEngine(Engine):
 
     def checkpoint(self) -> dict[str, Array]:
         if self._pilot:
-            return pack_all("pilot", self._pilot.populations)
-        return self._sampler.checkpoint() | {"weight": np.array(self._weight)}
+            return pack_all("pilot", self._pilot.populations) | {"code": self._code()}
+        return self._sampler.checkpoint() | {"weight": np.array(self._weight), "code": self._code()}
 
     def restore(self, state: dict[str, Array]) -> None:
+        if not np.array_equal(state.get("code", self._code()), self._code()):
+            raise InputError("This checkpoint was made with other code for one of its experts.")
         if self._pilot and "weight" not in state:
             self._pilot.populations = unpack_all("pilot", Population, state)
         else:
@@ -71,6 +76,11 @@ class CatchmentEngine(Engine):
             self._begin(float(state["weight"]))
             self._sampler.restore(state)
 
+    def _code(self) -> Array:
+        """The experts' fingerprints, as numbers."""
+        return np.array([int(expert.fingerprint or "0", 16) for expert in self.model.experts], np.uint64)
+
     def _begin(self, weight: float) -> None:
-        self._weight, settings = weight, self.settings
+        self._weight = weight
+        settings = self.settings
         self._sampler = Sampler(self._likelihood.target(weight), settings.seed, settings.budget, settings.sampler)

@@ -99,13 +99,12 @@ class Ensemble:
 
         With ``rain_seed``, each draw also has its own storm multipliers.
         """
-        precip, rng = inputs.forcing.precip, np.random.default_rng(rain_seed)
+        precip = inputs.forcing.precip
+        rng = np.random.default_rng(rain_seed)
 
         def multiply_storms(wiring: Wiring, values: Array) -> None:
-            numbers, spread = (
-                storms.storm_numbers(precip),
-                np.resize(values[:, self.model.columns["rain.spread"]], WIDTH),
-            )
+            numbers = storms.storm_numbers(precip, self.model.step)
+            spread = np.resize(values[:, self.model.columns["rain.spread"]], WIDTH)
             multipliers = np.exp(spread * rng.standard_normal((numbers[-1] + 1, WIDTH)))
             wiring.set_rain(precip[:, None] * multipliers[numbers], seen_by_gate=False)
 
@@ -120,8 +119,10 @@ class Ensemble:
 
     def breakdown(self, inputs: Inputs | None = None) -> Breakdown:
         inputs = inputs or self.model.inputs
-        observed, count = inputs.forcing.flow, min(MEMBERS, len(self.values))
-        gates, means = [], np.zeros((4, len(self.model.experts), len(observed)))
+        observed = inputs.forcing.flow
+        count = min(MEMBERS, len(self.values))
+        gates = []
+        means = np.zeros((4, len(self.model.experts), len(observed)))
         terms = {term: inputs.known.get(term, np.zeros(len(observed))) for term in self.model.terms}
         for wiring, values in self._groups(inputs, count):
             lanes = slice(len(values))

@@ -1,16 +1,10 @@
-"""How observed flow scatters about an expert's flow: the table of likelihoods, and their kernels."""
+"""How observed flow scatters about an expert's flow: the table of likelihoods."""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from math import exp, inf, log
-from typing import Any
 
 from raingate.experts.expert import POSITIVE
 from raingate.experts.parameters import Parameter
-from raingate.numerics.jit import inline
-from raingate.numerics.lanes import largest
-from raingate.numerics.program import Common, Stage, Varied
-from raingate.numerics.special import LOG_ROOT_TWO_PI, log_normal_cdf, student_log_constant, student_score
 
 
 class Scale(IntEnum):
@@ -107,83 +101,4 @@ ERROR_MODELS = {
     )
 }
 
-# The kernels below share one array of parameters. A model that lacks one gets the value given here.
-SLOTS = {"exponent": 1.0, "dof": inf, "sigma": 1.0} | dict.fromkeys(("growth", "level", "storm", "shift", "flood"), 0.0)
-EXPONENT, DOF, SIGMA, GROWTH, LEVEL, STORM, SHIFT, FLOOD = range(len(SLOTS))
-REFINEMENT = ("level", "growth", "storm", "shift", "flood")  # fitted in the second stage
-_FLOOD_HEIGHT = 1.5  # above this, the spread has a slope of its own, which ordinary days would otherwise dictate
-# ...and one array of facts about the fit. CENTRE and SPREAD describe log flow in the fitting period.
-OFFSET, TRANSFORM, SCALE, CENTRE, SPREAD, FIRST_DAY = range(6)
-UNTRANSFORMED, LOGARITHM, FIXED_POWER, FITTED_POWER = range(4)
-# An observation is three numbers: one of these states, transformed flow, and log(flow + offset).
-MISSING, MEASURED, DRY = range(3)
-
-
-@inline
-def _transform(flow: Any, exponent: Any, offset: float, kind: float) -> Any:
-    if kind == UNTRANSFORMED:
-        return flow
-    if kind == LOGARITHM:
-        return log(flow + offset)
-    return ((flow + offset) ** exponent - 1.0) / exponent
-
-
-@Stage
-def add_rain_variance(p: Varied, facts: Common, flow: Varied, perturbed: Varied, variance: Varied) -> None:
-    exponent, offset, kind = p[EXPONENT], facts[OFFSET], facts[TRANSFORM]
-    for day in range(int(facts[FIRST_DAY]), len(flow)):
-        response = _transform(perturbed[day], exponent, offset, kind) - _transform(flow[day], exponent, offset, kind)
-        variance[day] += response * response
-
-
-@Stage
-def locate(
-    p: Varied, facts: Common, flow: Varied, recent_rain: Varied, rain_variance: Varied, location: Varied, scale: Varied
-) -> None:
-    """The centre and log scale of transformed flow. An empty ``scale`` stands for a constant one."""
-    exponent, offset, kind, law = p[EXPONENT], facts[OFFSET], facts[TRANSFORM], facts[SCALE]
-    sigma, log_sigma, growth, centre, spread = p[SIGMA], log(p[SIGMA]), p[GROWTH], facts[CENTRE], facts[SPREAD]
-    for day in range(int(facts[FIRST_DAY]), len(flow)):
-        middle, log_scale = _transform(flow[day], exponent, offset, kind), log_sigma
-        if law == Scale.LINEAR.value:
-            log_scale = log(sigma + growth * flow[day])
-        elif law == Scale.REFINED.value:
-            # Beyond the usual range the scale stops changing, so that a record flood cannot blow it up.
-            height = min(max((log(flow[day] + offset) - centre) / spread, -3.0), 3.0)
-            log_scale += p[LEVEL] + growth * height + p[STORM] * min(recent_rain[day], 3.0)
-            log_scale += p[FLOOD] * max(height - _FLOOD_HEIGHT, 0.0)
-            middle += p[SHIFT] * sigma * offset / (flow[day] + offset)
-        if len(rain_variance):
-            log_scale = 0.5 * log(exp(2.0 * log_scale) + rain_variance[day])
-        location[day] = middle
-        if len(scale):
-            scale[day] = log_scale
-
-
-@Stage
-def weigh(
-    p: Varied, facts: Common, seen: Common, location: Varied, scale: Varied, density: Varied, score: Varied
-) -> None:
-    """Each day's log density (of a dry day, its log probability) and, unless ``score`` is empty, its normal score."""
-    exponent, dof, kind = p[EXPONENT], p[DOF], facts[TRANSFORM]
-    heavy = largest(dof) < inf
-    constant = student_log_constant(dof) if heavy else -LOG_ROOT_TWO_PI
-    log_scale, precision = log(p[SIGMA]), 1.0 / p[SIGMA]
-    for day in range(int(facts[FIRST_DAY]), len(location)):
-        state, log_observed = seen[3 * day], seen[3 * day + 2]
-        if state == MISSING:
-            density[day] = 0.0
-            continue
-        if len(scale):
-            log_scale = scale[day]
-            precision = exp(-log_scale)
-        observed = (exp(exponent * log_observed) - 1.0) / exponent if kind == FITTED_POWER else seen[3 * day + 1]
-        noise = (observed - location[day]) * precision
-        normal = student_score(noise, dof) if heavy and (state == DRY or len(score)) else noise
-        if state == DRY:
-            density[day] = log_normal_cdf(normal)
-        else:
-            misfit = (dof + 1.0) * log(1.0 + noise * noise / dof) if heavy else noise * noise
-            density[day] = constant - log_scale - 0.5 * misfit + (exponent - 1.0) * log_observed
-        if len(score):
-            score[day] = normal
+REFINEMENT = ("level", "growth", "storm", "shift", "flood")  # the coefficients that the second stage fits

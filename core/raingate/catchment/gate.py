@@ -1,17 +1,17 @@
 """The gate: which expert speaks on which day."""
 
 from math import exp, inf, log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from raingate.catchment.error_models import FIRST_DAY
 from raingate.catchment.predictors import describe
 from raingate.experts.parameters import Parameter
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import inline
 from raingate.numerics.lanes import where
 from raingate.numerics.program import Common, Stage, Varied
+from raingate.numerics.series import layer
 from raingate.numerics.special import normal_score, normal_tail
 
 EQUATIONS = (
@@ -19,6 +19,12 @@ EQUATIONS = (
     "two experts: P(expert 1) = 1 / (1 + exp(−logit)); more: a softmax of one logit each",
     "p(observed) = Σ P(expert k) × p(observed | expert k)",
 )
+
+
+class GateForm(NamedTuple):
+    experts: int
+    first_row: int = 0
+    rows_a_log: int = 1  # how many rows share one logarithm. Above 1, only the sum of their densities holds.
 
 
 def contrasts(experts: int, hierarchy: bool) -> Array:
@@ -37,20 +43,21 @@ def parameters(contrast: Array, terms: tuple[str, ...]) -> tuple[Parameter, ...]
 
 @Stage
 def start_logit(p: Varied, predictors: Common, logit: Varied) -> None:
-    """The intercept, plus the predictors that all parameter sets share, which are stored a day at a time."""
+    """The intercept, plus the predictors that all parameter sets share, which are stored a row at a time."""
     count = len(p) - 1
-    for day in range(len(logit)):
+    for t in range(len(logit)):
         total = p[0]
         for term in range(count):
-            total += p[1 + term] * predictors[day * count + term]
-        logit[day] = total
+            total += p[1 + term] * predictors[t * count + term]
+        logit[t] = total
 
 
 @Stage
 def add_to_logit(p: Varied, moments: Varied, predictor: Varied, logit: Varied) -> None:
-    mean, slope = moments[0], p[0] / moments[1]
-    for day in range(len(logit)):
-        logit[day] += slope * (predictor[day] - mean)
+    mean = moments[0]
+    slope = p[0] / moments[1]
+    for t in range(len(logit)):
+        logit[t] += slope * (predictor[t] - mean)
 
 
 @inline
@@ -59,17 +66,18 @@ def _softplus(x: Any) -> Any:
 
 
 @Stage
-def flatten_hierarchy(facts: Common, logits: Varied) -> None:
-    """Turn the logits between and within pairs into one softmax logit an expert. ``facts`` holds their number."""
-    step = len(logits) + 1
-    for day in range(len(logits)):
-        between, first = logits[day], logits[step + day]
-        logits[step + day] = between - _softplus(first)
-        logits[day] = logits[step + day] + first
-        if facts[0] == 4:
-            second = logits[2 * step + day]
-            logits[3 * step + day] = -_softplus(second)
-            logits[2 * step + day] = logits[3 * step + day] + second
+def flatten_hierarchy(form: GateForm, logits: Varied) -> None:
+    """Turn the logits between and within pairs into one softmax logit an expert."""
+    first, second, third, fourth = layer(logits, 0), layer(logits, 1), layer(logits, 2), layer(logits, 3)
+    for t in range(len(logits)):
+        between_pairs = first[t]
+        within_pair = second[t]
+        second[t] = between_pairs - _softplus(within_pair)
+        first[t] = second[t] + within_pair
+        if form.experts == 4:
+            within_pair = third[t]
+            fourth[t] = -_softplus(within_pair)
+            third[t] = fourth[t] + within_pair
 
 
 @inline
@@ -86,37 +94,40 @@ def _accumulate(peak: Any, total: Any, term: Any) -> tuple[Any, Any]:
 
 
 @Stage
-def mix(facts: Common, count: Common, logits: Varied, densities: Varied, mixed: Varied) -> None:
-    """The log density of the mixture, with the choice of expert summed out.
-
-    ``count`` holds the number of experts, and of days that share one logarithm. If that is above 1, only the sum holds.
-    """
-    step, span = len(mixed) + 1, int(count[1])
+def mix(form: GateForm, logits: Varied, densities: Varied, mixed: Varied) -> None:
+    """The log density of the mixture, with the choice of expert summed out."""
+    experts = form.experts
+    span = form.rows_a_log
+    first_logit, second_logit = layer(logits, 0), layer(logits, 1)
+    first_density, second_density = layer(densities, 0), layer(densities, 1)
     product = gate_product = 1.0 + 0.0 * logits[0]
     waiting = span
-    for day in range(int(facts[FIRST_DAY]), len(mixed)):
-        gate_peak, gate_total = _pair(logits[day], logits[step + day])
-        peak, total = _pair(logits[day] + densities[day], logits[step + day] + densities[step + day])
-        for expert in range(2, int(count[0])):
-            row = expert * step + day
-            gate_peak, gate_total = _accumulate(gate_peak, gate_total, logits[row])
-            peak, total = _accumulate(peak, total, logits[row] + densities[row])
-        product, gate_product, waiting = product * total, gate_product * gate_total, waiting - 1
-        mixed[day] = peak - gate_peak
-        if not waiting or day == len(mixed) - 1:
-            mixed[day] += log(product / gate_product)
-            product, gate_product, waiting = 1.0, 1.0, span
+    for t in range(form.first_row, len(mixed)):
+        gate_peak, gate_total = _pair(first_logit[t], second_logit[t])
+        peak, total = _pair(first_logit[t] + first_density[t], second_logit[t] + second_density[t])
+        for k in range(2, experts):
+            logit = layer(logits, k)[t]
+            gate_peak, gate_total = _accumulate(gate_peak, gate_total, logit)
+            peak, total = _accumulate(peak, total, logit + layer(densities, k)[t])
+        product *= total
+        gate_product *= gate_total
+        waiting -= 1
+        mixed[t] = peak - gate_peak
+        if not waiting or t == len(mixed) - 1:
+            mixed[t] += log(product / gate_product)
+            product = gate_product = 1.0
+            waiting = span
 
 
 @Stage
-def mix_scores(facts: Common, count: Common, logits: Varied, scores: Varied, mixed: Varied) -> None:
+def mix_scores(form: GateForm, logits: Varied, scores: Varied, mixed: Varied) -> None:
     """The normal score of the observation under the mixture."""
-    step = len(mixed) + 1
-    for day in range(int(facts[FIRST_DAY]), len(mixed)):
+    for t in range(form.first_row, len(mixed)):
         below = above = 0.0
-        for expert in range(int(count[0])):
-            row = expert * step + day
-            weight, tail = exp(min(logits[row] - logits[day], 300.0)), normal_tail(scores[row])
-            below += weight * where(scores[row] < 0.0, tail, 1.0 - tail)
-            above += weight * where(scores[row] < 0.0, 1.0 - tail, tail)
-        mixed[day] = normal_score(below / (below + above), above / (below + above))
+        for k in range(form.experts):
+            score = layer(scores, k)[t]
+            odds = exp(min(layer(logits, k)[t] - logits[t], 300.0))
+            tail = normal_tail(score)
+            below += odds * where(score < 0.0, tail, 1.0 - tail)
+            above += odds * where(score < 0.0, 1.0 - tail, tail)
+        mixed[t] = normal_score(below / (below + above), above / (below + above))

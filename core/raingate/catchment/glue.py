@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from raingate.catchment.error_models import FIRST_DAY
+from raingate.catchment.error_kernels import ErrorForm
 from raingate.catchment.model import CatchmentModel
 from raingate.catchment.run import CatchmentRun
 from raingate.catchment.settings import GlueSettings
@@ -16,7 +16,8 @@ from raingate.data.periods import HELD_OUT, WARM_UP
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
-from raingate.numerics.program import Common, Stage, Varied, common
+from raingate.numerics.program import Common, Stage, Varied
+from raingate.numerics.series import common
 from raingate.numerics.threads import parallel_map, thread_count
 from raingate.runs.run import Run
 from raingate.tables import as_dataset, with_units
@@ -25,23 +26,25 @@ _BAND_DRAWS = 400
 
 
 @Stage
-def _squared_error(facts: Common, observed: Common, flow: Varied, result: Varied) -> None:
+def _squared_error(form: ErrorForm, observed: Common, flow: Varied, result: Varied) -> None:
     total = 0.0
-    for day in range(int(facts[FIRST_DAY]), len(flow)):
+    for day in range(form.first_row, len(flow)):
         if observed[day] >= 0:  # and so not missing
             total += (flow[day] - observed[day]) ** 2
     result[0] = total
 
 
 def _efficiency(model: CatchmentModel, values: Array) -> Array:
-    wiring, observed = Wiring(model, model.inputs, fitting=True), model.forcing.flow[model.fitting]
-    wiring.program.add(_squared_error, wiring.facts, common(model.forcing.flow), wiring.flow[0], wiring.program.result)
+    wiring = Wiring(model, model.inputs, fitting=True)
+    observed = model.forcing.flow[model.fitting]
+    wiring.program.add(_squared_error, wiring.form, common(model.forcing.flow), wiring.flow[0], wiring.program.result)
     return 1 - wiring.program.run(values) / np.nansum((observed - np.nanmean(observed)) ** 2)
 
 
 def _flows(model: CatchmentModel, values: Array) -> Array:
     """(sets, days)."""
-    wiring, flows = Wiring(model, model.inputs, fitting=False), []
+    wiring = Wiring(model, model.inputs, fitting=False)
+    flows = []
     for first in range(0, len(values), WIDTH):
         wiring.program.run(values[first : first + WIDTH])
         flows.append(wiring.flow[0].T.astype(np.float32))
@@ -84,13 +87,20 @@ class Glue:
         ).format(**self.summary())
 
 
-def glue(run: Run, **options: Any) -> Glue:
-    """GLUE for a run's first expert, with its priors, snow store, periods and seed. Options: `GlueSettings`."""
-    settings = GlueSettings.from_dict(options)
+def glue(run: Run, *, samples: int = GlueSettings.samples, threshold: float = GlueSettings.threshold) -> Glue:
+    """GLUE for a run's first expert, with its priors, snow store, periods and seed.
+
+    Args:
+        run: A catchment run.
+        samples: How many parameter sets to draw from the prior.
+        threshold: A set is behavioural if its Nash-Sutcliffe efficiency in the fitting period is above this.
+    """
+    settings = GlueSettings(samples=samples, threshold=threshold)
     if not isinstance(run, CatchmentRun):
         raise InputError("GLUE needs a catchment run.")
-    expert, own = run.model.experts[0], run.model.expert_owner(0)
-    priors = {u.name: str(u.prior) for u in run.model.parameters if u.owner == "snow"}
+    expert = run.model.experts[0]
+    own = run.model.expert_owner(0)
+    priors = {p.name: str(p.prior) for p in run.model.parameters if p.owner == "snow"}
     priors |= {p.name: str(run.model.parameters[run.model.column(own, p.name) or 0].prior) for p in expert.parameters}
     plain = {"likelihood": "gaussian", "autocorrelation": "none", "rain_error": "none", "hierarchy": False}
     model = CatchmentModel(
@@ -109,9 +119,9 @@ def glue(run: Run, **options: Any) -> Glue:
     parts = np.array_split(values[chosen], _BAND_DRAWS // (5 * WIDTH))
     flows = np.vstack(parallel_map(lambda part: _flows(model, part), parts))
 
-    samples = pd.DataFrame(values[:, model.prior.free], columns=[unknown.name for unknown in model.free])
+    sets = pd.DataFrame(values[:, model.prior.free], columns=[entry.name for entry in model.free])
     bands = pd.DataFrame({"period": model.periods.labels, "observed": model.forcing.flow}, model.forcing.index)
     bands["unit"] = run.prediction.unit
     bands[["q05", "q50", "q95"]] = np.quantile(np.sort(flows.T), [0.05, 0.5, 0.95], axis=1).T
     bands[["bayes_q05", "bayes_q95"]] = run.prediction.quantiles([0.05, 0.95]).T
-    return Glue(settings, expert.title, samples.assign(nse=nse, behavioural=nse > settings.threshold), bands)
+    return Glue(settings, expert.title, sets.assign(nse=nse, behavioural=nse > settings.threshold), bands)

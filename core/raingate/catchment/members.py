@@ -17,8 +17,10 @@ from raingate.numerics.arrays import Array
 from raingate.prediction.seed_error import BalancedMembers
 from raingate.sampling.thinning import calibration_weights, thin
 
-_CANDIDATES, _KEPT = 512, 128
-_ORDINARY_DAYS, _FLOOD_DAYS = 400, 100
+_CANDIDATES = 512
+_KEPT = 128
+_ORDINARY_DAYS = 400
+_FLOOD_DAYS = 100
 _HIGH_FLOWS = (0.0, 0.7, 0.9, 0.97, 0.99, 0.997, 1.0)  # quantiles of the observed flow
 _LOW_FLOWS = (0.03, 0.1, 0.3)
 _SPREAD_WEIGHT = 0.1  # of matching how far the members differ from each other, beside matching their means
@@ -30,8 +32,7 @@ def representative(model: CatchmentModel, posterior: Array, ess: float) -> Ensem
     """From the (draws, free parameters) posterior, which is worth ``ess`` independent draws."""
     rng = np.random.default_rng(0)
     picked = rng.permutation(np.linspace(0, len(posterior) - 1, min(_CANDIDATES, len(posterior))).astype(int))
-    values = model.prior.values(np.zeros((len(picked), len(model.free))))
-    values[:, model.prior.free] = posterior[picked]
+    values = model.values_of(posterior[picked])
     scores = _on_sphere(len(picked), len(REFINEMENT) if model.two_stage else 0, rng)
     if model.two_stage:
         values = np.hstack([values, SecondStage(model, values).sample(scores)])
@@ -89,7 +90,9 @@ def _likeness(candidates: Ensemble) -> Array:
     high = np.nanquantile(observed, _HIGH_FLOWS)
     low = np.nanquantile(observed, _LOW_FLOWS) + model.offset
     days, shares = _telling_days(candidates)
-    excesses, means, spreads = [], [], []
+    excesses = []
+    means = []
+    spreads = []
     for member in candidates.members(model.inputs, len(candidates.values)):
         flows, chances = _outcomes(member.take(days))
         beyond = np.concatenate([flows - high[:, None, None], low[:, None, None] - flows]).clip(0)
@@ -102,14 +105,16 @@ def _likeness(candidates: Ensemble) -> Array:
 
 
 def _telling_days(candidates: Ensemble) -> tuple[Array, Array]:
-    """The fitting period's largest simulated floods and a sample of its other days, and the days each stands for."""
+    """The fitting period's largest simulated floods and a sample of its other days, and the rows each stands for."""
     model = candidates.model
     flow = Ensemble(model, candidates.values[:MEMBERS]).centres(model.inputs).mean(axis=0)
     ranked = model.fitting.start + np.argsort(-flow[model.fitting], kind="stable")
-    floods, others = ranked[:_FLOOD_DAYS], ranked[_FLOOD_DAYS:]
+    rows_a_day = model.forcing.rows_in(1)
+    floods = ranked[: _FLOOD_DAYS * rows_a_day : rows_a_day]
+    others = ranked[_FLOOD_DAYS * rows_a_day :]
     stride = 1 + len(others) // _ORDINARY_DAYS
     ordinary = others[stride // 2 :: stride]
-    return np.concatenate([floods, ordinary]), np.repeat([1.0, stride], [len(floods), len(ordinary)])
+    return np.concatenate([floods, ordinary]), np.repeat([float(rows_a_day), stride], [len(floods), len(ordinary)])
 
 
 def _outcomes(member: Distribution) -> tuple[Array, Array]:

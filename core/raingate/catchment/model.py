@@ -7,25 +7,27 @@ from itertools import permutations
 import numpy as np
 
 from raingate.catchment import gate, predictors, storms
-from raingate.catchment.autoregression import PHI
+from raingate.catchment.autoregression import phi_at
 from raingate.catchment.error_models import ERROR_MODELS, Scale
-from raingate.catchment.priors import ModelParameter, PriorMap
 from raingate.catchment.settings import CatchmentSettings
+from raingate.data.durations import DAY, counted_rows
 from raingate.data.forcing import Forcing, catchment_forcing
 from raingate.data.periods import split
 from raingate.data.record import Record
-from raingate.errors import InputError, choose
+from raingate.errors import InputError, argument, choose
 from raingate.experts import snow
 from raingate.experts.parameters import Parameter, Prior
-from raingate.experts.table import EXPERTS
+from raingate.experts.priors import ModelParameter, PriorMap
+from raingate.experts.table import find_expert
 from raingate.experts.topmodel import topmodel
 from raingate.numerics.arrays import Array
 from raingate.sampling.target import Symmetries
 
-RECOMMENDED_EXPERTS, RECOMMENDED_LIKELIHOOD = ("gr4j-plus",), "two-stage"
+RECOMMENDED_EXPERTS = ("gr4j-plus",)
+RECOMMENDED_LIKELIHOOD = "two-stage"
 USUAL_GATE = ("rain3", "rain15", "rain90")
 FEWEST_OBSERVED_DAYS = 180
-MOST_DAYS = 400_000
+MOST_ROWS = 400_000
 
 
 @dataclass(frozen=True)
@@ -37,20 +39,25 @@ class Inputs:
 
 
 class CatchmentModel:
+    """``step`` is the length of a row in days, and ``offset`` is in mm/day."""
+
     def __init__(self, record: Record, settings: CatchmentSettings) -> None:
-        self.record, self.forcing = record, catchment_forcing(record, need_flow=True)
-        self.periods = split(self.forcing.index, self.forcing.flow, settings.test_from, settings.warm_up)
+        self.record = record
+        self.forcing = catchment_forcing(record, need_flow=True)
+        self.step = self.forcing.step
+        warm_up = self.forcing.rows_in(settings.warm_up)
+        self.periods = split(self.forcing.index, self.forcing.flow, settings.test_from, warm_up)
         self.fitting = slice(self.periods.fit_start, self.periods.test_start)
         self._check_length(settings)
         self.settings = settings = self._with_defaults(settings)
-        table = EXPERTS | {"topmodel": topmodel(settings.topographic_index)}
-        self.experts = tuple(choose(table, name, "expert") for name in settings.experts)
+        own_topmodel = topmodel(settings.topographic_index)
+        self.experts = tuple(own_topmodel if name == "topmodel" else find_expert(name) for name in settings.experts)
         self.errors = choose(ERROR_MODELS, str(settings.likelihood), "catchment likelihood")
         self.offset = float(settings.offset or 0.0)
         self.contrasts = gate.contrasts(len(self.experts), settings.hierarchy)
         self.terms = predictors.terms(settings.gate)
         self.parameters = self._parameters()
-        self.columns = {unknown.name: column for column, unknown in enumerate(self.parameters)}
+        self.columns = {entry.name: column for column, entry in enumerate(self.parameters)}
         self.prior = PriorMap(self.parameters)
         self.free = tuple(self.parameters[column] for column in self.prior.free)
         if not self.free:
@@ -69,8 +76,8 @@ class CatchmentModel:
     def changed(self) -> list[ModelParameter]:
         """The parameters that the user fixed or gave another prior."""
         chosen = self._chosen_priors
-        named = [u for u in self.parameters if u.name in chosen or u.parameter.name in chosen]
-        return [u for u in named if u.prior != Prior.parse(u.parameter.prior)]
+        named = [p for p in self.parameters if p.name in chosen or p.parameter.name in chosen]
+        return [p for p in named if p.prior != Prior.parse(p.parameter.prior)]
 
     @property
     def expert_labels(self) -> list[str]:
@@ -88,6 +95,24 @@ class CatchmentModel:
     def has_rain_error(self) -> bool:
         return self.settings.rain_error != "none"
 
+    @property
+    def typical_exponent(self) -> float:
+        """The Box-Cox exponent, or its prior median if it is fitted."""
+        if "exponent" not in self.columns:
+            return self.errors.exponent
+        return float(self.prior.values(np.zeros((1, len(self.free))))[0, self.columns["exponent"]])
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """Of the user's own experts, by name."""
+        return {expert.name: expert.fingerprint for expert in self.experts if expert.fingerprint}
+
+    def values_of(self, draws: Array) -> Array:
+        """(n, free parameters) draws, with the fixed parameters put in their places."""
+        values = self.prior.values(np.zeros(draws.shape))
+        values[:, self.prior.free] = draws
+        return values
+
     def expert_owner(self, expert: int) -> str:
         return f"expert{expert + 1}" if len(self.experts) > 1 else ""
 
@@ -99,11 +124,14 @@ class CatchmentModel:
         return self.columns.get(f"{owner}.{name}", self.columns.get(name))
 
     def inputs_from(self, record: Record, forcing: Forcing) -> Inputs:
-        if len(forcing.index) > MOST_DAYS:
-            raise InputError(f"The record has {len(forcing.index):,} days. The limit is {MOST_DAYS:,}.")
+        if len(forcing.index) > MOST_ROWS:
+            rows = counted_rows(len(forcing.index), self.step * DAY)
+            raise InputError(f"The record has {rows}. The limit is {MOST_ROWS:,}.")
         if self.settings.snow and (forcing.temp is None or np.isnan(forcing.temp).any()):
-            raise InputError("The snow store needs a temperature on every day. Add it, or fit with --no-snow.")
-        known = {term: predictors.known_predictor(term, record, forcing.precip) for term in self.scaling}
+            raise InputError(
+                f"The snow store needs a temperature throughout. Add it, or fit with {argument('snow', False)}."
+            )
+        known = {term: predictors.known_predictor(term, record, forcing) for term in self.scaling}
         return Inputs(forcing, {term: (known[term] - mean) / sd for term, (mean, sd) in self.scaling.items()})
 
     @cached_property
@@ -115,7 +143,8 @@ class CatchmentModel:
         for order in permutations(range(len(self.experts))):
             sources, signs = self._relabelling(order)
             if len(sources) and all(source in position for source in sources[self.prior.free]):
-                moves, flips = [position[source] for source in sources[self.prior.free]], signs[self.prior.free]
+                moves = [position[source] for source in sources[self.prior.free]]
+                flips = signs[self.prior.free]
                 relabelled = self.prior.values(trial)[:, sources] * signs
                 if np.allclose(self.prior.values(trial[:, moves] * flips), relabelled):
                     found.append((moves, flips))
@@ -137,7 +166,7 @@ class CatchmentModel:
         alike = all(self.experts[k] == self.experts[source] for k, source in enumerate(order))
         if not alike or len(renamed) < len(order) + len(self.contrasts):
             return np.zeros(0, int), np.zeros(0)
-        moves = [(*renamed.get(u.owner, (u.owner, 1)), u.parameter.name) for u in self.parameters]
+        moves = [(*renamed.get(p.owner, (p.owner, 1)), p.parameter.name) for p in self.parameters]
         return np.array([self.column(owner, name) for owner, _, name in moves]), np.array([s for _, s, _ in moves])
 
     @property
@@ -152,7 +181,7 @@ class CatchmentModel:
         return [predictors.RECENT_RAIN, *(term for term in self.terms if term not in predictors.MODELLED)]
 
     def _moments(self, term: str) -> tuple[float, float]:
-        values = predictors.known_predictor(term, self.record, self.forcing.precip)[self.fitting]
+        values = predictors.known_predictor(term, self.record, self.forcing)[self.fitting]
         if np.ptp(values) == 0:
             name = "Rain" if predictors.follows_rain(term) else f"The gate predictor {term!r}"
             raise InputError(f"{name} does not vary in the fitting period.")
@@ -160,17 +189,18 @@ class CatchmentModel:
 
     def _check_length(self, settings: CatchmentSettings) -> None:
         flow = self.forcing.flow[self.fitting]
-        if (observed := int(np.isfinite(flow).sum())) < FEWEST_OBSERVED_DAYS:
+        if (observed := round(np.isfinite(flow).sum() * self.step)) < FEWEST_OBSERVED_DAYS:
             raise InputError(
-                f"The record is too short: of its {self.periods.rows:,} days, {observed} with observed flow lie "
-                f"between the {settings.warm_up}-day warm-up and the held-out period. "
+                f"The record is too short: of its {self.periods.rows * self.step:,.0f} days, {observed} with observed "
+                f"flow lie between the {settings.warm_up}-day warm-up and the held-out period. "
                 f"A fit needs {FEWEST_OBSERVED_DAYS}."
             )
         if np.nanmin(flow) == np.nanmax(flow):
             raise InputError(f"Flow is {np.nanmax(flow):g} mm/day on every day of the fitting period.")
 
     def _with_defaults(self, settings: CatchmentSettings) -> CatchmentSettings:
-        experts, forcing = settings.experts or RECOMMENDED_EXPERTS, self.forcing
+        experts = settings.experts or RECOMMENDED_EXPERTS
+        forcing = self.forcing
         snowy = forcing.temp is not None and snow.is_needed(forcing.precip[self.fitting], forcing.temp[self.fitting])
         return settings.replace(
             experts=experts,
@@ -183,24 +213,25 @@ class CatchmentModel:
 
     def _parameters(self) -> tuple[ModelParameter, ...]:
         tables: list[tuple[str, tuple[Parameter, ...]]] = [
-            (self.expert_owner(k), expert.parameters + self.errors.own) for k, expert in enumerate(self.experts)
+            (self.expert_owner(k), expert.parameters_at(self.step) + self.errors.own)
+            for k, expert in enumerate(self.experts)
         ]
         tables += [(self.gate_owner(row), gate.parameters(c, self.terms)) for row, c in enumerate(self.contrasts)]
         tables += [
             ("snow", snow.PARAMETERS * bool(self.settings.snow)),
             ("rain", (storms.SPREAD,) * self.has_rain_error),
         ]
-        tables += [("", self.errors.shared + (PHI,) * self.correlated)]
+        tables += [("", self.errors.shared + (phi_at(self.step),) * self.correlated)]
         chosen = self._chosen_priors
-        unknowns = []
+        entries = []
         for owner, table in tables:
             for parameter in table:
                 name = f"{owner}.{parameter.name}".lstrip(".")
                 prior = chosen.get(name, chosen.get(parameter.name, parameter.prior))  # "x1" reaches every expert
-                unknowns.append(ModelParameter(name, owner, parameter, Prior.parse(prior)))
-        names = [unknown.name for unknown in unknowns]
+                entries.append(ModelParameter(name, owner, parameter, Prior.parse(prior)))
+        names = [entry.name for entry in entries]
         if len(set(names)) < len(names):
             raise InputError(f"Two parameters are called {max(names, key=names.count)!r}. Rename one.")
-        if stray := set(chosen) - {*names, *(unknown.parameter.name for unknown in unknowns)}:
+        if stray := set(chosen) - {*names, *(entry.parameter.name for entry in entries)}:
             raise InputError(f"This model has no parameter {min(stray)!r}. It has: {', '.join(names)}.")
-        return tuple(unknowns)
+        return tuple(entries)

@@ -1,15 +1,18 @@
 """What a gate can see. Each predictor exists in a scenario, so none uses observed flow."""
 
 from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
+from raingate.data.forcing import Forcing
 from raingate.data.periods import row_label
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
-from raingate.numerics.program import Common, Stage, Varied
+from raingate.numerics.program import Stage, Varied
+from raingate.numerics.series import layer
 
 PREDICTORS = {
     "rain3": "Rain of about the last 3 days",
@@ -43,25 +46,31 @@ def follows_rain(term: str) -> bool:
 
 
 @kernel
-def _root_of_recent(rain: Array, days: float, start: float) -> Array:
-    recent, level = np.empty(rain.shape), np.full(rain.shape[1], start)
-    for day in range(rain.shape[0]):
+def _root_of_recent(rain: Array, rows: float) -> Array:
+    recent = np.empty(rain.shape)
+    level = np.zeros(rain.shape[1])
+    for t in range(rain.shape[0]):
         for series in range(rain.shape[1]):
-            level[series] += (rain[day, series] - level[series]) / days
-            recent[day, series] = sqrt(level[series])
+            level[series] += (rain[t, series] - level[series]) / rows
+            recent[t, series] = sqrt(level[series])
     return recent
 
 
-def antecedent_rain(term: str, rain: Array) -> Array:
-    """The square root of an exponentially weighted mean of rain up to and including each day. Days come first."""
-    return _root_of_recent(np.array(rain, order="C").reshape(len(rain), -1), _MEMORY[term], 0.0).reshape(rain.shape)
+def antecedent_rain(term: str, rain: Array, step: float = 1.0) -> Array:
+    """The square root of an exponentially weighted mean of rain up to and including each row. Rows come first.
+
+    At any ``step`` (days), a day takes the same share off the weight of what came before it.
+    """
+    days = _MEMORY[term]
+    rows = days if step == 1 else 1 / (1 - (1 - 1 / days) ** step)
+    return _root_of_recent(np.array(rain, order="C").reshape(len(rain), -1), rows).reshape(rain.shape)
 
 
-def known_predictor(term: str, record: Record, rain: Array) -> Array:
+def known_predictor(term: str, record: Record, forcing: Forcing) -> Array:
     """A predictor that needs no model run, before standardising."""
     index = record.frame.index
     if follows_rain(term):
-        return antecedent_rain(term, rain)
+        return antecedent_rain(term, forcing.precip, forcing.step)
     if term in _SEASON:
         return _SEASON[term](2 * np.pi * np.asarray(index.day_of_year) / 365.25)
     if term not in record.columns:
@@ -77,31 +86,46 @@ def known_predictor(term: str, record: Record, rain: Array) -> Array:
     return values
 
 
+class Modelled(NamedTuple):
+    """How to form a predictor from the experts' series."""
+
+    kind: int  # its position in `MODELLED`
+    experts: int
+    offset: float  # mm/day
+    step: float  # days
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+
+
 @Stage
-def model_predictor(facts: Common, stack: Varied, predictor: Varied) -> None:
-    """``facts``: the position in `MODELLED`, the number of experts and the offset. ``stack``: their soil or flow."""
-    kind, experts, days = facts[0], int(facts[1]), len(predictor)
-    yesterday = 0.0
-    for day in range(days):
+def model_predictor(form: Modelled, stack: Varied, predictor: Varied) -> None:
+    """``stack`` holds the experts' soil water or their flow."""
+    kind = form.kind
+    experts = form.experts
+    before = 0.0
+    for t in range(len(predictor)):
         total = 0.0
-        for expert in range(experts):
-            total += stack[expert * (days + 1) + day]
+        for k in range(experts):
+            total += layer(stack, k)[t]
         if kind == _FLOW:
-            predictor[day] = log(total / experts + facts[2])
+            predictor[t] = log(total / experts + form.offset)
         elif kind == _CHANGE:
-            predictor[day] = (total - yesterday) / experts if day else 0.0
+            predictor[t] = (total - before) / (experts * form.step) if t else 0.0
         else:
-            predictor[day] = total / experts
-        yesterday = total
+            predictor[t] = total / experts
+        before = total
 
 
 @Stage
-def measure(period: Common, predictor: Varied, moments: Varied) -> None:
-    """The mean and standard deviation between two rows."""
-    first, last = int(period[0]), int(period[1])
+def measure(rows: Span, predictor: Varied, moments: Varied) -> None:
+    """The mean and standard deviation over some rows."""
+    count = rows.stop - rows.start
     total = squares = 0.0
-    for day in range(first, last):
-        total += predictor[day]
-        squares += predictor[day] ** 2
-    moments[0] = total / (last - first)
-    moments[1] = sqrt(max(squares / (last - first) - moments[0] ** 2, 1e-8))
+    for t in range(rows.start, rows.stop):
+        total += predictor[t]
+        squares += predictor[t] ** 2
+    moments[0] = total / count
+    moments[1] = sqrt(max(squares / count - moments[0] ** 2, 1e-8))

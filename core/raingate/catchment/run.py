@@ -1,7 +1,8 @@
 """A finished catchment fit."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, Self
 from urllib.parse import quote
@@ -13,32 +14,27 @@ import xarray as xr
 from raingate.catchment import continuation, members, wording
 from raingate.catchment.ensemble import Breakdown, Ensemble
 from raingate.catchment.evidence import why_no_evidence
+from raingate.catchment.likelihood import Likelihood
 from raingate.catchment.model import CatchmentModel
-from raingate.catchment.priors import ModelParameter
+from raingate.catchment.sampling_record import Sampling
 from raingate.catchment.settings import CatchmentSettings
 from raingate.catchment.synthetic import true_parameters
 from raingate.data.record import Record
+from raingate.errors import InputError
+from raingate.experts.priors import ModelParameter
+from raingate.experts.table import find_expert
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
 from raingate.runs.inference_data import PosteriorDraws, spread_evenly
-from raingate.runs.posterior import parameter_table
+from raingate.runs.posterior import parameter_table, sampling_verdict
 from raingate.runs.run import Run
 from raingate.sampling.convergence import Mixing, autocorrelation
 from raingate.sampling.evidence import Evidence
 
-_EDGE, _PILED_SHARE = 0.02, 0.25  # piled up: over a quarter of the draws in the outer 2% of a bounded prior
-
-
-@dataclass(frozen=True)
-class Sampling:
-    weight: float  # the power on the likelihood
-    evaluations: int
-    populations: int
-    agreeing: int
-    acceptance: tuple[float, ...]  # of local moves and of jumps
-    stride: int  # sweeps between stored draws
-    stopped: bool  # by the user
+_REPLAYED_DRAWS = 32
+_EDGE = 0.02  # of a bounded prior's range
+_PILED_SHARE = 0.25  # of the draws, which count as piled up if they lie within that edge
 
 
 class CatchmentRun(Run):
@@ -56,26 +52,32 @@ class CatchmentRun(Run):
         evidence: Evidence,
         sampling: Sampling,
     ) -> None:
-        self.model, self.record, self.settings = model, model.record, model.settings
-        self.draws, self.log_likelihood = draws, log_likelihood  # the second is not raised to the weight
-        self.mixing, self.evidence, self.sampling = mixing, evidence, sampling
+        self.model = model
+        self.record = model.record
+        self.settings = model.settings
+        self.draws = draws
+        self.log_likelihood = log_likelihood  # not raised to the weight
+        self.mixing = mixing
+        self.evidence = evidence
+        self.sampling = sampling
         self.converged = mixing.good and sampling.agreeing >= 2
-        self.verdict = wording.verdict(self)
+        names = [parameter.name for parameter in model.free]
+        self.verdict = sampling_verdict(mixing, names, sampling.agreeing, sampling.stopped)
 
     @property
     def title(self) -> str:
         return self.model.title
 
     def methods(self) -> list[str]:
-        return wording.methods(self)
+        return wording.methods(self.model, self.sampling, self.draws.shape[0], len(self.posterior))
 
     def departures(self) -> list[str]:
-        return wording.departures(self)
+        return wording.departures(self.model)
 
     @cached_property
     def posterior(self) -> pd.DataFrame:
         """A row for each draw, and a column for each fitted parameter."""
-        return pd.DataFrame(self.draws.reshape(-1, self.draws.shape[2]), columns=[u.name for u in self.model.free])
+        return pd.DataFrame(self.draws.reshape(-1, self.draws.shape[2]), columns=[p.name for p in self.model.free])
 
     def prior(self, count: int = 4000) -> pd.DataFrame:
         """Draws from the prior, like `posterior`."""
@@ -87,12 +89,13 @@ class CatchmentRun(Run):
 
         ``at_bound`` is "lower" or "upper" where the draws pile up there.
         """
-        free, draws = self.model.free, self.posterior
+        free = self.model.free
+        draws = self.posterior
         table = parameter_table(draws, self.mixing)
-        table.insert(0, "unit", [u.parameter.unit for u in free])
+        table.insert(0, "unit", [p.parameter.unit for p in free])
         table = table.assign(at_bound=[self._piled_at(column) for column in range(len(free))])
-        table = table.assign(prior=[str(u.prior) for u in free], meaning=[u.parameter.meaning for u in free])
-        for fixed in (unknown for unknown in self.model.changed if unknown.prior.fixed):
+        table = table.assign(prior=[str(p.prior) for p in free], meaning=[p.parameter.meaning for p in free])
+        for fixed in (entry for entry in self.model.changed if entry.prior.fixed):
             table = pd.concat([table, _fixed_row(fixed)])
         truth = true_parameters(self.model)
         return (table.assign(truth=pd.Series(truth)) if truth else table).rename_axis("parameter")
@@ -153,8 +156,7 @@ class CatchmentRun(Run):
     def posterior_draws(self, count: int) -> PosteriorDraws:
         chains, length, free = self.draws.shape
         kept = spread_evenly(length, -(-count // chains))
-        values = self.model.prior.values(np.zeros((chains * len(kept), free)))  # for those that are fixed
-        values[:, self.model.prior.free] = self.draws[:, kept].reshape(-1, free)
+        values = self.model.values_of(self.draws[:, kept].reshape(-1, free))
         predicting = Ensemble(self.model, values).members(self.model.inputs, len(values))
         return PosteriorDraws(self.to_groups()["posterior"].isel(draw=kept), predicting, not self.correlated_errors)
 
@@ -181,13 +183,14 @@ class CatchmentRun(Run):
         axes = ("chain", "draw")
         coordinates = {axis: np.arange(size) for axis, size in zip(axes, self.draws.shape, strict=False)}
         variables = {
-            _variable(unknown.name): (axes, self.draws[:, :, column], {"units": unknown.parameter.unit})
-            for column, unknown in enumerate(self.model.free)
+            _variable(entry.name): (axes, self.draws[:, :, column], {"units": entry.parameter.unit})
+            for column, entry in enumerate(self.model.free)
         }
         about = {
-            "priors": {unknown.name: str(unknown.prior) for unknown in self.model.parameters},
+            "priors": {entry.name: str(entry.prior) for entry in self.model.parameters},
             "evidence": asdict(self.evidence),
             "sampling": asdict(self.sampling),
+            "fingerprints": self.model.fingerprints,
         }
         mixing = {name: ("parameter", values) for name, values in vars(self.mixing).items()}
         return {
@@ -200,22 +203,33 @@ class CatchmentRun(Run):
     @classmethod
     def from_groups(cls, record: Record, settings: CatchmentSettings, groups: dict[str, xr.Dataset]) -> Self:
         about = json.loads(groups["sampler"].attrs["about"])
+        _require_same_parameters(settings, about["priors"])
         model = CatchmentModel(record, settings.replace(priors=about["priors"]))  # whatever the defaults are now
         model.settings = settings
         run = cls(
             model,
-            np.stack([groups["posterior"][_variable(unknown.name)].to_numpy() for unknown in model.free], axis=2),
+            np.stack([groups["posterior"][_variable(entry.name)].to_numpy() for entry in model.free], axis=2),
             groups["sample_stats"]["total_log_likelihood"].to_numpy(),
             Mixing(**{str(name): values.to_numpy() for name, values in groups["sampler"].items()}),
             Evidence(**about["evidence"]),
             Sampling(**about["sampling"] | {"acceptance": tuple(about["sampling"]["acceptance"])}),
         )
+        if model.fingerprints != about.get("fingerprints", {}):
+            run._require_same_code()
         if "members" in groups:
             run.ensemble = members.from_dataset(model, groups["members"])
         return run
 
+    def _require_same_code(self) -> None:
+        """Code that has changed is still this run's model if it gives the stored draws their stored likelihoods."""
+        rows = spread_evenly(len(self.posterior), _REPLAYED_DRAWS)
+        replayed = Likelihood(self.model)(self.model.values_of(self.posterior.to_numpy()[rows]))
+        if not np.allclose(replayed, self.log_likelihood.ravel()[rows], rtol=1e-8, atol=1e-5):
+            raise _changed(self.model.fingerprints or self.settings.experts)
+
     def _piled_at(self, column: int) -> str:
-        prior, draws = self.model.free[column].prior, self.draws[:, :, column]
+        prior = self.model.free[column].prior
+        draws = self.draws[:, :, column]
         if not prior.flat:
             return ""
         scale = np.log if prior.logarithmic else np.asarray
@@ -223,6 +237,20 @@ class CatchmentRun(Run):
         position = (scale(draws) - low) / (high - low)
         shares = {"lower": (position < _EDGE).mean(), "upper": (position > 1 - _EDGE).mean()}
         return next((end for end, share in shares.items() if share > _PILED_SHARE), "")
+
+
+def _changed(experts: Iterable[str]) -> InputError:
+    return InputError(
+        f"This run was fitted with other code for the expert {' or '.join(map(repr, dict.fromkeys(experts)))}. "
+        "Load the code that it was fitted with, or fit it again."
+    )
+
+
+def _require_same_parameters(settings: CatchmentSettings, stored_priors: dict[str, str]) -> None:
+    stored = {name.rpartition(".")[2] for name in stored_priors}
+    for expert in map(find_expert, settings.experts):
+        if not stored.issuperset(parameter.name for parameter in expert.parameters):
+            raise _changed([expert.name])
 
 
 def _fixed_row(fixed: ModelParameter) -> pd.DataFrame:

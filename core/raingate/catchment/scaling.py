@@ -11,15 +11,17 @@ from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
 from raingate.sampling.tempering import Population, temper
 
-_PARTICLES, _POWER = 64, 0.25
-_BLOCK_DAYS, _FEWEST_BLOCKS = 180, 8
+_PARTICLES = 64
+_POWER = 0.25
+_BLOCK_DAYS = 180
+_FEWEST_BLOCKS = 8
 LEAST_WEIGHT = 0.01
 
 
-def block_sums(daily: Array) -> Array:
-    """(rows, days) values summed over stretches long enough to be nearly independent: (rows, blocks)."""
-    count = max(daily.shape[1] // _BLOCK_DAYS, _FEWEST_BLOCKS)
-    return np.column_stack([block.sum(axis=1) for block in np.array_split(daily, count, axis=1)])
+def block_sums(by_row: Array, step: float) -> Array:
+    """(sets, rows) values summed over stretches long enough to be nearly independent: (sets, blocks)."""
+    count = max(by_row.shape[1] // round(_BLOCK_DAYS / step), _FEWEST_BLOCKS)
+    return np.column_stack([block.sum(axis=1) for block in np.array_split(by_row, count, axis=1)])
 
 
 class Pilot:
@@ -27,7 +29,8 @@ class Pilot:
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
-        self.target = self.likelihood.target(_POWER)
+        self.power = _POWER * likelihood.model.step  # a day counts the same at any step
+        self.target = self.likelihood.target(self.power)
         self.populations: list[Population] = []
 
     @property
@@ -54,9 +57,8 @@ class Pilot:
         points = np.vstack([p.points for p in self.populations if p.level > best - 1])
         model = self.likelihood.model
         seen = np.isfinite(model.forcing.flow[model.fitting])
-        daily = self.likelihood.daily(model.prior.values(points))[:, seen]
-        blocks = block_sums(daily)
+        blocks = block_sums(self.likelihood.by_row(model.prior.values(points))[:, seen], model.step)
         count = blocks.shape[1]
-        determined = np.clip(2 * _POWER**2 * blocks.sum(axis=1).var(), 0.5, self.target.dimension)
+        determined = np.clip(2 * self.power**2 * blocks.sum(axis=1).var(), 0.5, self.target.dimension)
         scatter = (blocks - blocks.mean(axis=1, keepdims=True)).var(axis=0).sum() * count / (count - 1)
-        return float(f"{np.clip(determined / (_POWER * scatter), LEAST_WEIGHT, 1.0):.2g}")
+        return float(f"{np.clip(determined / (self.power * scatter), LEAST_WEIGHT * model.step, 1.0):.2g}")

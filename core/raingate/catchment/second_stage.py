@@ -17,13 +17,15 @@ from raingate.catchment.scaling import block_sums
 from raingate.numerics.arrays import Array
 
 _COUNT = len(REFINEMENT)
-_RIDGE = 1e-3  # a day: keeps a coefficient near zero where the data say nothing about it
+_RIDGE = 1e-3  # a row: keeps a coefficient near zero where the data say nothing about it
 _LIMIT = 3.0  # on the size of a coefficient
-_GRADIENT_STEP, _HESSIAN_STEP = 1e-6, 1e-3
-_STARTING_DRAWS, _SANDWICH_DRAWS = 8, 128
-_ROWS_AT_ONCE = 96  # whose daily densities are held in memory
+_GRADIENT_STEP = 1e-6
+_HESSIAN_STEP = 1e-3
+_STARTING_DRAWS = 8
+_SANDWICH_DRAWS = 128
+_SETS_AT_ONCE = 96  # whose rows' densities are held in memory
 _MOST_STEPS = 12
-_TOLERANCE = 1e-4  # log likelihood a day that another step may still promise
+_TOLERANCE = 1e-4  # log likelihood a row that another step may still promise
 
 # Takes coefficients shaped (draws, trials, coefficients). Gives (draws, trials, ...) values.
 Objective = Callable[[Array], Array]
@@ -36,7 +38,7 @@ class SecondStage:
         self._draws = draws
         self._likelihood = Likelihood(model, first_stage=False)
         self._seen = np.isfinite(model.forcing.flow[model.fitting])
-        self._days = int(self._seen.sum())
+        self._rows = int(self._seen.sum())
         self.modes = self._find_modes()  # (draws, coefficients)
 
     def covariance(self) -> Array:
@@ -49,13 +51,14 @@ class SecondStage:
         modes = self.modes[:_SANDWICH_DRAWS]
         inverse = _inverse_hessian(partial(self._cost, draws), modes)
         if self._likelihood.model.correlated:
-            return (inverse - 2 * _RIDGE * inverse @ inverse) / self._days
+            return (inverse - 2 * _RIDGE * inverse @ inverse) / self._rows
 
         def block_costs(trials: Array) -> Array:
             rows = _paired(draws, trials)
-            batches = (rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE))
-            blocks = np.vstack([block_sums(self._likelihood.daily(batch)[:, self._seen]) for batch in batches])
-            return -blocks.reshape(*trials.shape[:2], -1) / self._days
+            batches = (rows[first : first + _SETS_AT_ONCE] for first in range(0, len(rows), _SETS_AT_ONCE))
+            step = self._likelihood.model.step
+            blocks = np.vstack([block_sums(self._likelihood.by_row(batch)[:, self._seen], step) for batch in batches])
+            return -blocks.reshape(*trials.shape[:2], -1) / self._rows
 
         scores = _gradient(block_costs, modes)[1]  # (draws, coefficients, blocks)
         variance = scores.shape[2] * np.mean([np.cov(own) for own in scores], axis=0)
@@ -68,8 +71,8 @@ class SecondStage:
         return np.clip(self.modes + scores @ root, -_LIMIT, _LIMIT)
 
     def _cost(self, draws: Array, trials: Array) -> Array:
-        """The penalised negative log likelihood a day."""
-        return _penalty(trials) - self._likelihood(_paired(draws, trials)).reshape(trials.shape[:2]) / self._days
+        """The penalised negative log likelihood a row."""
+        return _penalty(trials) - self._likelihood(_paired(draws, trials)).reshape(trials.shape[:2]) / self._rows
 
     def _shared_mode(self, draws: Array) -> Array:
         def mean_cost(coefficients: Array) -> tuple[float, Array]:

@@ -8,7 +8,10 @@ from raingate.errors import InputError
 from raingate.options import Options, option
 from raingate.runs.settings import Settings
 
-MAX_EXPERTS, MAX_PREDICTORS, MAX_BUDGET, MAX_GLUE_SAMPLES = 4, 16, 100_000_000, 2_000_000
+MAX_EXPERTS = 4
+MAX_PREDICTORS = 16
+MAX_BUDGET = 100_000_000
+MAX_GLUE_SAMPLES = 2_000_000
 
 AUTOCORRELATIONS = {
     "scaled": "Count the days for what they are worth: errors persist, so a record holds less than it seems to.",

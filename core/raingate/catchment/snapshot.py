@@ -16,10 +16,10 @@ from raingate.sampling.sampler import Sampler, values_of
 from raingate.sampling.target import Target
 from raingate.sampling.tempering import Population
 
-_FIRST_POWER = 1e-5  # about where cooling starts, for the progress bar
+_FIRST_POWER = 1e-5  # about where tempering starts, for the progress bar
 
 
-def _cooled(populations: list[Population]) -> float:
+def _tempered(populations: list[Population]) -> float:
     power = min((population.power for population in populations), default=0.0)
     return float(np.clip(1 - np.log(max(power, _FIRST_POWER)) / np.log(_FIRST_POWER), 0, 1))
 
@@ -41,19 +41,26 @@ class CatchmentSnapshot(Snapshot):
 
     @classmethod
     def of(cls, model: CatchmentModel, sampler: Sampler, weight: float, pilot: list[Population] | None) -> Self:
-        chains, populations = sampler.chains, sampler.populations or pilot or []
+        chains = sampler.chains
+        populations = sampler.populations or pilot or []
         if not populations:
-            phase, progress, message = "Compiling", 0.0, "Preparing the model. Each part is compiled once per install."
+            phase = "Compiling"
+            progress = 0.0
+            message = "Preparing the model. Each part is compiled once per install."
         elif pilot:
-            phase, progress, message = "Weighing the record", _cooled(pilot), "Measuring how long the errors persist."
+            phase = "Weighing the record"
+            progress = _tempered(pilot)
+            message = "Measuring how long the errors persist."
         elif sampler.warming:
-            phase, progress = "Warming up", _cooled(populations)
+            phase = "Warming up"
+            progress = _tempered(populations)
             if len(populations) <= 3:
                 message = "Independent populations are searching for the best fit."
             else:
                 message = "The populations found different fits, so more are searching."
         else:
-            phase, message = "Sampling", f"{CHAINS} chains are exploring the posterior."
+            phase = "Sampling"
+            message = f"{CHAINS} chains are exploring the posterior."
             progress = float(np.clip((MOST_RHAT - 1) / max(sampler.plan.rhat - 1, 1e-9), 0, 1))
         move = LOCAL_MOVES.get(sampler.method, (sampler.method,))[0]
         return cls(

@@ -23,7 +23,8 @@ _GATE = {"logit.constant": -8.0, "logit.slope": 4.0}  # on the predictor rain15,
 def weather(days: int, rng: np.random.Generator) -> pd.DataFrame:
     """Rain that comes in spells, with a wet winter, and seasonal PET."""
     index = pd.date_range("2000-01-01", periods=days, name="date")
-    winter, wet = np.cos(2 * np.pi * index.day_of_year.to_numpy() / 365.25), np.zeros(days, bool)
+    winter = np.cos(2 * np.pi * index.day_of_year.to_numpy() / 365.25)
+    wet = np.zeros(days, bool)
     for day, chance in enumerate(rng.random(days)):
         wet[day] = chance < (0.55 if wet[day - 1] else 0.24) + 0.06 * winter[day]
     return pd.DataFrame(
@@ -38,7 +39,9 @@ def _first_expert_chance(rain: Array, truth: dict[str, float]) -> Array:
 def two_regimes(years: int = 12, seed: int = 1) -> Record:
     rng = np.random.default_rng(seed)
     frame = weather(round(365.25 * years), rng)
-    rain, pet, flows = frame["rain"].to_numpy(), frame["pet"].to_numpy(), []
+    rain = frame["rain"].to_numpy()
+    pet = frame["pet"].to_numpy()
+    flows = []
     for truth in _EXPERTS.values():
         flow, soil, routing = np.zeros((3, len(frame)))
         simple_awbm.simulate([truth[p.name] for p in simple_awbm.PARAMETERS], rain, pet, flow, soil, routing, 1.0)
@@ -71,5 +74,5 @@ def true_parameters(model: CatchmentModel) -> dict[str, float]:
         return {}
     same_errors = model.errors.name == OPTIONS["likelihood"]
     return {
-        u.name: truth[u.name] for u in model.free if u.name in truth and (same_errors or u.parameter.name != "sigma")
+        p.name: truth[p.name] for p in model.free if p.name in truth and (same_errors or p.parameter.name != "sigma")
     }

@@ -19,7 +19,7 @@ from .periods import (
     split as split,
 )
 from .quality import checks as checks
-from .questions import Question as Question, answered as answered, flag as flag
+from .questions import Question as Question, answered as answered
 from .record import Record as Record
 from .remedies import runs as runs
 from .sources import Upload as Upload

@@ -119,13 +119,15 @@ def _dated(table: Table, year: Array, month: Array, day: Array) -> tuple[Array, 
 def _from_fields(table: Table, name: str, fields: Array, order: str | None) -> Array:
     first, second, third = fields[:, :3].T
     if np.isnan(third).all():  # months
-        year, month = np.fmax(first, second), np.abs(np.fmin(first, second))
+        year = np.fmax(first, second)
+        month = np.abs(np.fmin(first, second))
         return _days(np.where(np.isnan(second), np.nan, year), month, np.ones(len(year)), None)
     readings = {"dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third)}
     long = (np.fmax(first, third) > 999).mean() > 0.5
     year_first = first > 999
     if year_first.all():
-        readings, order = {"ymd": readings["ymd"]}, None
+        readings = {"ymd": readings["ymd"]}
+        order = None
     results = {}
     for key, (year, month, day) in readings.items():
         if long:  # a cell that starts with its year says so itself, whatever the others do
@@ -259,25 +261,29 @@ def take_dates(table: Table, options: ReadOptions) -> pd.DatetimeIndex | None:
     table.calendar = options.calendar or table.calendar
     parts = {part: found[0] for part, pattern in _PARTS.items() if (found := table.matching(pattern))}
     if name := _date_column(table, options):
-        used, times = [name], _from_column(table, name, options.date_order)
+        used = [name]
+        times = _from_column(table, name, options.date_order)
     elif "year" in parts and parts.keys() & {"month", "day", "doy"} and options.columns.get("date") != "none":
         wanted = ("year", "month", "day") if "month" in parts and "day" in parts else ("year", "month", "day", "doy")
         used = [parts[part] for part in wanted if part in parts]
         times = _from_parts(table, {part: _part(table, parts[part]) for part in wanted if part in parts})
     elif options.start_date:
-        used, times = [], counted_dates(options.start_date, len(table.frame), table.calendar)
+        used = []
+        times = counted_dates(options.start_date, len(table.frame), table.calendar)
     else:
         return None
     known = times[~np.isnat(times)]
     if used and (known == known.astype("M8[D]")).all() and pd.Index(known).has_duplicates:
         if clocks := [name for name in table.frame if _typical(table, name) is Kind.CLOCK]:
             cells = table.text(clocks[0])
-            used, times = [*used, clocks[0]], times + _clock(table, cells, _fields(cells)[:, :3])
+            used = [*used, clocks[0]]
+            times = times + _clock(table, cells, _fields(cells)[:, :3])
         elif hours := [name for name in table.matching(f"{_PARTS['hour']}|time") if name not in used]:
             names = [hours[0], *([parts["minute"]] if "minute" in parts else [])]
             clock = np.zeros((len(times), 3))
             clock[:, : len(names)] = np.column_stack([_part(table, name) for name in names])
-            used, times = used + names, times + _clock(table, None, clock)
+            used = used + names
+            times = times + _clock(table, None, clock)
     if (bad := np.isnat(times)).any():
         written = " ".join(table.text(name).iloc[bad.argmax()][:40] for name in used)
         fault = f": {written!r} is not a date" if written.strip() else " has no date"

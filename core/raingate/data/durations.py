@@ -34,6 +34,12 @@ def parse_step(text: str) -> int:
     return whole
 
 
+def parse_days(text: str) -> float:
+    """The days in a span such as ``3``, ``6h`` or ``2 days``. Raises `ValueError` for anything else."""
+    seconds = _seconds_in(text[:40].strip().lower())
+    return float(text) if seconds is None else seconds / DAY
+
+
 def step_text(seconds: float) -> str:
     """The shortest spelling that `parse_step` reads back, such as ``1h``."""
     sizes = {"d": DAY, "h": HOUR, "min": MINUTE}
@@ -44,6 +50,7 @@ def step_name(seconds: float | None) -> str:
     """An adjective for rows this far apart, such as "hourly" or "15-minute"."""
     if seconds is None:
         return "undated"
+    seconds = round(seconds, 6)
     if seconds in _NAMES:
         return _NAMES[int(seconds)]
     sizes = {"day": DAY, "hour": HOUR, "minute": MINUTE}
@@ -54,5 +61,5 @@ def step_name(seconds: float | None) -> str:
 def counted_rows(count: int, seconds: float | None) -> str:
     """As in "3 days", "1 hour" or "8 15-minute steps"."""
     nouns: dict[float | None, str] = {None: "row", DAY: "day", HOUR: "hour"}
-    noun = nouns.get(seconds, f"{step_name(seconds)} step")
+    noun = nouns.get(seconds and round(seconds, 6), f"{step_name(seconds)} step")
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,7 +8,8 @@ import pandas as pd
 from raingate.errors import InputError
 from raingate.writing import write_atomically
 
-EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
+EXCEL_ROWS = 1_048_575
+EXCEL_COLUMNS = 16_384
 _FIRST_EXCEL_DATE = pd.Timestamp("1900-03-01")  # Excel has no dates before 1900, and takes that year for a leap year
 
 

@@ -41,6 +41,11 @@ class Forcing:
     temp: Array | None
     step: float = 1.0
 
+    @property
+    def interval(self) -> pd.Timedelta:
+        """The length of a row."""
+        return pd.Timedelta(seconds=round(self.step * DAY))
+
     def rows_in(self, days: float) -> int:
         """How many rows make up so many days."""
         return round(days / self.step)

@@ -71,7 +71,8 @@ def join(tables: list[Table]) -> Table:
         joined.notes += table.notes
         best = {name: role for role in ROLES for name in table.contenders(role)}
         for name, values in table.frame.items():
-            key, unit = name, table.units.get(name, "")
+            key = name
+            unit = table.units.get(name, "")
             if name in columns:
                 alike = joined.units[name] == unit and gauges[name] == table.gauge
                 if alike and columns[name].index.intersection(values.index).empty:
@@ -79,7 +80,9 @@ def join(tables: list[Table]) -> Table:
                     continue
                 key = f"{name} of {table.stem}"
                 key = f"{key} #{number}" if key in columns else key
-            columns[key], joined.units[key], gauges[key] = values, unit, table.gauge
+            columns[key] = values
+            joined.units[key] = unit
+            gauges[key] = table.gauge
             if name in best:  # between files, only the user can say which is meant
                 joined.roles[key] = best[name], 0
     index = first.frame.index.append([table.frame.index for table in tables[1:]]).unique().sort_values()
@@ -87,7 +90,8 @@ def join(tables: list[Table]) -> Table:
     joined.frame = pd.DataFrame({name: values.reindex(index) for name, values in columns.items()})
     spans = {name: (values.index.min(), values.index.max()) for name, values in columns.items()}
     if max(start for start, _ in spans.values()) > min(end for _, end in spans.values()):
-        early, late = min(spans, key=lambda name: spans[name][1]), max(spans, key=lambda name: spans[name][0])
+        early = min(spans, key=lambda name: spans[name][1])
+        late = max(spans, key=lambda name: spans[name][0])
         if early in joined.roles and late in joined.roles and joined.roles[early][0] != joined.roles[late][0]:
             when = f"{early} ends on {spans[early][1]:%Y-%m-%d} and {late} starts on {spans[late][0]:%Y-%m-%d}"
             raise InputError(f"The files have no dates in common: {when}.")

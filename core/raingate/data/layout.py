@@ -14,7 +14,9 @@ from raingate.data.units import looks_like_unit
 from raingate.errors import InputError
 
 COMMENT = r'[ \t]*"?(?:#(?![A-Z/0]{2,6}[!?]?(?:[,;\t"]|$))|!|%|//|```)'  # but not a spreadsheet's #N/A
-PREAMBLE_LINES, FOOTER_LINES, SAMPLE_LINES = 3000, 200, 40
+PREAMBLE_LINES = 3000
+FOOTER_LINES = 200
+SAMPLE_LINES = 40
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average):?", re.I)
 
 

@@ -37,7 +37,8 @@ def _one_place(dataset: "xr.Dataset", time: str, gauge: str | None) -> "tuple[xr
     several = [dim for dim, size in places.items() if size > 1]
     if len(several) > 1:
         raise InputError(f"This is a grid ({' × '.join(map(str, several))}). Extract one cell or an areal mean first.")
-    chosen, position = None, dict.fromkeys(places, 0)
+    chosen = None
+    position = dict.fromkeys(places, 0)
     if several:
         check_shape(places[several[0]])
         labels = [one.decode() if isinstance(one, bytes) else str(one) for one in dataset[several[0]].to_numpy()]
@@ -46,14 +47,14 @@ def _one_place(dataset: "xr.Dataset", time: str, gauge: str | None) -> "tuple[xr
     return dataset.isel(position), chosen
 
 
-def _table(name: str, dataset: "xr.Dataset", gauge: str | None) -> Table:
+def dataset_table(name: str, dataset: "xr.Dataset", gauge: str | None) -> Table:
     import xarray as xr
 
     clocks = [
         key for key, one in dataset.variables.items() if one.ndim == 1 and " since " in str(one.attrs.get("units"))
     ]
     if not clocks:
-        raise InputError("The NetCDF file has no time axis.")
+        raise InputError("There is no time axis.")
     clock = dataset[clocks[0]]
     dataset, chosen = _one_place(dataset, str(clock.dims[0]), gauge)
     numeric = {str(key): one for key, one in dataset.variables.items() if one.dtype.kind in "fiu" and key not in clocks}
@@ -91,7 +92,7 @@ def read_netcdf(file: Upload, gauge: str | None) -> Table:
             _check_self_contained(file.content)
         lazily = {"decode_times": False, "decode_timedelta": False, "create_default_indexes": False}
         with xr.open_dataset(io.BytesIO(file.content), engine=engine, **lazily) as dataset:  # type: ignore[arg-type]
-            return _table(file.name, dataset, gauge)
+            return dataset_table(file.name, dataset, gauge)
     except InputError:
         raise
     except Exception as error:  # the libraries underneath raise a dozen kinds on a damaged file

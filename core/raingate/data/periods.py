@@ -9,7 +9,9 @@ import pandas as pd
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 
-WARM_UP, FITTING, HELD_OUT = "warm-up", "fitting", "held-out"
+WARM_UP = "warm-up"
+FITTING = "fitting"
+HELD_OUT = "held-out"
 HELD_OUT_SHARE = 0.3
 
 

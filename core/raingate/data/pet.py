@@ -17,9 +17,14 @@ def oudin(index: pd.DatetimeIndex, temp: Array, latitude: float) -> Array:
         temp: The mean temperature of each row, in °C.
         latitude: Degrees north.
     """
+    return radiation(index, latitude) * daily_warmth(index, temp)
+
+
+def daily_warmth(index: pd.DatetimeIndex, temp: Array) -> Array:
+    """For each row, the `oudin_warmth` of its day's mean temperature."""
     if not (days := index.normalize()).is_unique:
         temp = pd.Series(temp).groupby(days).transform("mean").to_numpy()
-    return radiation(index, latitude) * oudin_warmth(temp)
+    return oudin_warmth(temp)
 
 
 def oudin_warmth(temp: Array) -> Array:
@@ -31,7 +36,8 @@ def oudin_warmth(temp: Array) -> Array:
 def radiation(index: pd.DatetimeIndex, latitude: float) -> Array:
     """Ra, the radiation above the atmosphere, in MJ/m²/day (FAO-56, equations 21 to 25)."""
     season = 2 * np.pi * index.day_of_year.to_numpy() / 365
-    north, declination = np.radians(latitude), 0.409 * np.sin(season - 1.39)
+    north = np.radians(latitude)
+    declination = 0.409 * np.sin(season - 1.39)
     sunset = np.arccos(np.clip(-np.tan(north) * np.tan(declination), -1, 1))  # clipped in polar day and night
     height = sunset * np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * np.sin(sunset)
     return np.maximum(24 * 60 / np.pi * 0.0820 * (1 + 0.033 * np.cos(season)) * height, 0.0)

@@ -28,7 +28,8 @@ def _runoff_ratio(record: Record, series: dict[str, pd.Series]) -> Iterator[Ques
     if len(both) < ENOUGH_DAYS or rain <= 0 or RUNOFF_RATIOS[0] <= flow / rain <= RUNOFF_RATIOS[1]:
         return
     size = "More water leaves than falls" if flow > rain else "Almost none of the rain leaves as flow"
-    text, name = f"{size}: the runoff ratio is {flow / rain:.2g}.", series["flow"].name
+    text = f"{size}: the runoff ratio is {flow / rain:.2g}."
+    name = series["flow"].name
     unit = parse_unit(record.columns[name].file_unit)
     if unit and unit.kind == VOLUME and record.area:
         yield Question(f"{text} Is the area really {record.area:,.6g} km², and is {name} in {unit.label}?", "area")
@@ -93,7 +94,8 @@ def _temperatures(record: Record, series: dict[str, pd.Series]) -> Iterator[Ques
 def _zeros(record: Record, series: dict[str, pd.Series]) -> Iterator[Question]:
     for role in WATER:
         if role in series and (zeros := suspicious_zeros(series[role], role)).any():
-            name, first = series[role].name, series[role].index[zeros.argmax()]
+            name = series[role].name
+            first = series[role].index[zeros.argmax()]
             text = (
                 f"{name} has suspicious runs of zeros: {zeros.sum():,} days, from {first:%Y-%m-%d}. They may be gaps."
             )

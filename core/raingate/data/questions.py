@@ -1,24 +1,10 @@
 """What a file leaves open, in a form that both a terminal and a page can ask."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from typing import Any
 
 from raingate.data.options import ReadOptions
-from raingate.errors import InputError
-
-_FIELDS = {entry.name: entry for entry in fields(ReadOptions)}
-
-
-def flag(option: str, value: object = None, key: str | None = None) -> str:
-    """A reading option as it is typed on the command line."""
-    entry = _FIELDS[option]
-    name = entry.metadata["flag"] or "--" + option.replace("_", "-")
-    if entry.metadata["metavar"] is None:
-        return f"--no-{name[2:]}" if value is False else name
-    text = entry.metadata["metavar"].split("=")[-1] if value is None else str(value)
-    text = text if key is None else f"{key}={text}"
-    return f'{name} "{text}"' if any(mark in text for mark in " ()[]<>&|;*") else f"{name} {text}"
+from raingate.errors import InputError, argument
 
 
 def answered(options: ReadOptions, option: str, value: Any, key: str | None = None) -> ReadOptions:
@@ -31,18 +17,25 @@ def answered(options: ReadOptions, option: str, value: Any, key: str | None = No
     return options.replace(**{option: value if key is None else known | {key: value}})
 
 
+def _typed(option: str, value: str) -> object:
+    """An answer as it would be written in Python."""
+    return int(value) if option == "shift_flow" else value
+
+
 class Question(InputError):
     """Answered by setting the field ``option`` of `ReadOptions`, to one of ``choices`` (value: label) if any."""
 
     def __init__(self, text: str, option: str, choices: Iterable[str] = (), key: str | None = None) -> None:
-        self.text, self.option, self.key = text, option, key
+        self.text = text
+        self.option = option
+        self.key = key
         self.choices = dict(choices) if isinstance(choices, Mapping) else {choice: choice for choice in choices}
         if len(self.choices) == 1:
             ((value, label),) = self.choices.items()
-            answer = f"{label}: {flag(option, value, key)}"
+            answer = f"{label}: {argument(option, _typed(option, value), key)}"
         else:
             listed = ", ".join(list(self.choices)[:12]) + (", ..." if len(self.choices) > 12 else "")
-            answer = f"Give {flag(option, key=key)}" + (f", one of: {listed}" if listed else ".")
+            answer = f"Give {argument(option, key=key)}" + (f", one of: {listed}" if listed else ".")
         super().__init__(f"{text} {answer}")
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,10 +1,14 @@
 """Files to a record: read each, join them, settle roles and units, and apply what the user asked for."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from os import PathLike
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from raingate.data.durations import DAY, counted_rows, parse_step, step_name
+from raingate.data.frames import InMemory
 from raingate.data.joining import add_attributes, is_attributes, join, joint_name
 from raingate.data.limits import check_shape
 from raingate.data.options import ROLES, WATER, ReadOptions
@@ -15,18 +19,23 @@ from raingate.data.remedies import apply_remedies
 from raingate.data.resampling import require_step, to_step
 from raingate.data.roles import evident_unit
 from raingate.data.series import open_table, to_series
-from raingate.data.sources import Source, load
+from raingate.data.sources import Source, Upload, load
 from raingate.data.steps import column_step, step_seconds
 from raingate.data.table import CHOSEN, Table, named
 from raingate.data.units import DEPTH, TEMPERATURE, VOLUME, parse_unit, usual_units
-from raingate.errors import InputError
+from raingate.errors import InputError, argument
+
+Data: TypeAlias = Source | InMemory | Iterable[Source | InMemory] | Record
 
 
-def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], list[Table]]:
+def _tables(sources: list[Source | InMemory], options: ReadOptions) -> tuple[list[Table], list[Table]]:
     """The time series, and any lists of gauges that came with them."""
-    series, attributes = [], []
-    files, names = load(sources), ["none"]
+    series = []
+    attributes = []
+    files = _opened(sources)
+    names = ["none"]
     for file in files:
+        label = file.name if isinstance(file, Upload) else type(file).__name__
         try:
             table, format = open_table(file, options)
             names += list(table.frame)
@@ -37,15 +46,21 @@ def _tables(sources: list[Source], options: ReadOptions) -> tuple[list[Table], l
                 series.append(table)
         except Question as open_point:
             raise Question(
-                f"{file.name}: {open_point.text}", open_point.option, open_point.choices, open_point.key
+                f"{label}: {open_point.text}", open_point.option, open_point.choices, open_point.key
             ) from None
         except InputError as error:
-            raise InputError(f"{file.name}: {error}") from None
+            raise InputError(f"{label}: {error}") from None
     if not named(dict.fromkeys(names), wanted := options.columns.get("date", "none")):
         raise Question(f"There is no column called {wanted!r}.", "columns", names[1:], "date")
     if not series:
         raise InputError("These files list gauges. Add a file of daily values.")
     return series, attributes
+
+
+def _opened(sources: list[Source | InMemory]) -> list[Upload | InMemory]:
+    frames = [source for source in sources if isinstance(source, InMemory)]
+    files = [source for source in sources if not isinstance(source, InMemory)]
+    return [*frames, *load(files)] if files or not frames else [*frames]
 
 
 def _apply_answers(table: Table, options: ReadOptions) -> None:
@@ -70,7 +85,8 @@ def _settle_roles(table: Table, options: ReadOptions) -> dict[str, str]:
     for wanted, text in options.units.items():
         name = named(table.frame, wanted) or next((name for name in roles if roles[name] == wanted), None)
         if name is None:
-            raise InputError(f"--unit names {wanted!r}, and the columns are: {', '.join(table.frame.columns[:30])}.")
+            columns = ", ".join(table.frame.columns[:30])
+            raise InputError(f"{argument('units')} names {wanted!r}, and the columns are: {columns}.")
         if name in roles and not ((unit := parse_unit(text)) and unit.suits(roles[name])):
             raise Question(
                 f"{text!r} is not a unit of {ROLES[roles[name]]}.", "units", usual_units(roles[name]), wanted
@@ -130,7 +146,7 @@ def _between(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
         dated = isinstance(frame.index, pd.DatetimeIndex)
         frame = frame.loc[: options.last_date if dated else int(options.last_date)]
     if start >= len(frame):
-        raise InputError("No rows lie between --first-date and --last-date.")
+        raise InputError(f"No rows lie between {argument('first_date')} and {argument('last_date')}.")
     return frame.iloc[start:]
 
 
@@ -226,6 +242,21 @@ def amend(record: Record, options: ReadOptions) -> Record:
     return replace(_assemble([table], [], options), name=record.name, credit=record.credit)
 
 
-def read_files(sources: list[Source], options: ReadOptions) -> Record:
-    """Raises `Question` if the files cannot be read without an answer, and `InputError` if they cannot be at all."""
-    return _assemble(*_tables(sources, options), options)
+def sources_in(data: Any) -> list[Source | InMemory]:
+    """The one source, or each of several."""
+    single = str | PathLike | Upload | InMemory
+    sources = list(data) if isinstance(data, Iterable) and not isinstance(data, single | Mapping | bytes) else [data]
+    for source in sources:
+        if not isinstance(source, single):
+            raise InputError(
+                "Data must be a file's path, a pandas DataFrame, an xarray Dataset or a list of these, "
+                f"and this is of type {type(source).__name__}."
+            )
+    return sources
+
+
+def read_data(data: Data, options: ReadOptions) -> Record:
+    """Raises `Question` if the data cannot be read without an answer, and `InputError` if they cannot be at all."""
+    if isinstance(data, Record):
+        return amend(data, options)
+    return _assemble(*_tables(sources_in(data), options), options)

@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from raingate.data.durations import DAY
+from raingate.data.durations import DAY, counted_rows
+from raingate.data.periods import row_label
 from raingate.data.steps import step_seconds
 from raingate.numerics.arrays import Array
+from raingate.tables import as_dataset, with_units
 
 if TYPE_CHECKING:
     import xarray as xr
+
+_COLUMNS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Column:
     file_unit: str = ""  # before conversion
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Record:
     """Float columns under the file's own names, with NaN for missing. Water is in mm/day, temperature in °C.
 
@@ -59,6 +63,32 @@ class Record:
         """The column with this role, if there is one."""
         name = next((name for name, column in self.columns.items() if column.role == role), None)
         return None if name is None else self.frame[name].to_numpy(np.float64)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A copy of the table, whose ``attrs`` give its units, name, area and latitude."""
+        units = {name: column.unit for name, column in self.columns.items()}
+        table = with_units(self.frame.rename_axis("date"), units)
+        known = {"name": self.name, "area": self.area, "latitude": self.latitude}
+        table.attrs |= {name: value for name, value in known.items() if value not in (None, "")}
+        return table
+
+    def to_xarray(self) -> "xr.Dataset":
+        """A variable for each column along ``date``, with its ``units``. Any area and latitude are coordinates."""
+        dataset = as_dataset(self.to_frame(), name=self.name)
+        if self.area:
+            dataset = dataset.assign_coords(area=((), self.area, {"units": "km2"}))
+        return dataset if self.latitude is None else dataset.assign_coords(latitude=self.latitude)
+
+    def __repr__(self) -> str:
+        index = self.frame.index
+        rows = counted_rows(len(index), step_seconds(index))
+        lines = [f"Record of {self.name or 'data'}: {rows}, {row_label(index, 0)} to {row_label(index, -1)}"]
+        for name, column in list(self.columns.items())[:_COLUMNS_SHOWN]:
+            about = [column.role, column.unit, f"{self.frame[name].isna().sum():,} missing"]
+            lines.append(f"  {name}: {', '.join(filter(None, about))}")
+        if (more := len(self.columns) - _COLUMNS_SHOWN) > 0:
+            lines.append(f"  and {more:,} more")
+        return "\n".join(lines)
 
     def to_dataset(self) -> "xr.Dataset":
         """The record as a group of a run file. Names go in JSON, since NetCDF forbids some characters."""

@@ -9,7 +9,7 @@ from raingate.data.options import WATER, ReadOptions
 from raingate.data.record import Record
 from raingate.data.steps import daily_means
 from raingate.data.table import named
-from raingate.errors import InputError
+from raingate.errors import InputError, argument
 from raingate.numerics.arrays import Array
 
 
@@ -59,7 +59,7 @@ def apply_remedies(record: Record, options: ReadOptions) -> Record:
     roles = {name: column.role for name, column in record.columns.items()}
     dated = isinstance(frame.index, pd.DatetimeIndex)
     if not dated and (options.fill or options.shift_flow or options.drop_zero_runs):
-        raise InputError("Filling, shifting and finding runs of zeros need dates. Give --start-date.")
+        raise InputError(f"Filling, shifting and finding runs of zeros need dates. Give {argument('start_date')}.")
     for wanted in options.drop_zero_runs:
         if (name := named(frame, wanted)) is None:
             raise InputError(f"There is no column called {wanted!r}.")

@@ -50,7 +50,8 @@ def understand(name: str) -> tuple[tuple[str, int] | None, str]:
     role = _role(words)
     for cut in range(1, 0 if unit else min(len(words), 6)):
         ending = " ".join(words[cut:])
-        found, head = parse_unit(ending), _role(words[:cut])
+        found = parse_unit(ending)
+        head = _role(words[:cut])
         if ending == "in" and head and head[0] == "flow":  # an inflow
             return None, ""
         if found and head and found.suits(head[0]) and (ending != "m" or head[0] != "flow"):

@@ -10,6 +10,7 @@ from raingate.data.dates import take_dates
 from raingate.data.durations import DAY
 from raingate.data.formats import PLAIN, recognise
 from raingate.data.formats.description import Format, flagged, in_preamble
+from raingate.data.frames import InMemory, memory_table
 from raingate.data.numeric import blank_codes, numbers
 from raingate.data.options import WATER, ReadOptions
 from raingate.data.questions import pick
@@ -18,7 +19,7 @@ from raingate.data.sources import Upload, text_of
 from raingate.data.steps import step_seconds
 from raingate.data.table import Table, read_table
 from raingate.data.units import parse_unit
-from raingate.errors import InputError
+from raingate.errors import InputError, argument
 
 GAUGE = r"(station|site|gauge|basin|catchment)s?[ _]?(id|no|number|code|name)?|id|ob_hour_count"
 _AREA = (
@@ -28,8 +29,11 @@ _AREA = (
 _LATITUDE = r"\blat(?:itude)?[\s:=,;\"]{1,6}(-?\d\d?\.\d++)(?!.{0,12}(?<![a-z])(?:S|south)\b)"
 
 
-def open_table(file: Upload, options: ReadOptions) -> tuple[Table, Format]:
-    if file.content.startswith(netcdf.SIGNATURES):
+def open_table(file: Upload | InMemory, options: ReadOptions) -> tuple[Table, Format]:
+    if not isinstance(file, Upload):
+        table = memory_table(file, options.gauge)
+        format = recognise("", ",".join(table.frame) if isinstance(file, pd.DataFrame) else "\n".join(table.frame))
+    elif file.content.startswith(netcdf.SIGNATURES):
         table = netcdf.read_netcdf(file, options.gauge)
         format = recognise("", "\n".join(table.frame))
     else:
@@ -42,7 +46,7 @@ def open_table(file: Upload, options: ReadOptions) -> tuple[Table, Format]:
     if table.frame.empty or table.frame.columns.has_duplicates:
         raise InputError(f"This looks like {format.name}, but its rows are not laid out that way.")
     if format is not PLAIN:
-        table.notes.insert(0, f"{file.name} was read as {format.name}.")
+        table.notes.insert(0, f"{table.name} was read as {format.name}.")
     return table, format
 
 
@@ -53,14 +57,16 @@ def _describe(table: Table, format: Format) -> None:
         stated = table.units.get(name) or unit
         for rank, (pattern, (known, usual)) in enumerate(format.columns.items()):
             if re.fullmatch(pattern, name, re.I):
-                role, stated = (known, rank - 100), stated if parse_unit(stated) else usual or stated
+                role = (known, rank - 100)
+                stated = stated if parse_unit(stated) else usual or stated
                 break
         table.units[name] = stated
         if role and role[0] != "other" and not re.fullmatch(format.drop, name, re.I):
             table.roles[name] = role
     if not format.area and (area := re.search(_AREA, table.preamble[:30_000])):
         table.area = float(area[1] or area[2])
-    area_found, latitude = table.area or in_preamble(table, format.area), table.latitude
+    area_found = table.area or in_preamble(table, format.area)
+    latitude = table.latitude
     if latitude is None:
         latitude = in_preamble(table, format.latitude or _LATITUDE)
     for name in table.matching(r"lat(itude)?( \(y\))?"):
@@ -86,13 +92,16 @@ def _refuse_duplicates(table: Table, times: pd.DatetimeIndex) -> None:
         lines = table.frame.index[times == time]
         when = str(time).removesuffix(" 00:00:00")
         many = times.nunique() <= len(times) / 2
-        fix = "If the rows are not a time series, give --column date=none." if many else "Remove or correct one."
+        undated = f"If the rows are not a time series, give {argument('columns', 'none', 'date')}."
+        fix = undated if many else "Remove or correct one."
         raise InputError(f"Lines {lines[0]} and {lines[1]} have the duplicate date {when}. {fix}")
 
 
 def _to_numbers(table: Table, format: Format, options: ReadOptions) -> None:
     flags = {} if options.keep_flagged else flagged(table, format.flags)
-    columns, words, codes = {}, [], set()
+    columns = {}
+    words = []
+    codes = set()
     for name in table.frame:
         if re.fullmatch(format.drop, name, re.I):
             continue

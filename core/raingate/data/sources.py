@@ -18,7 +18,9 @@ from raingate.data.limits import MAX_BYTES, check_bytes, check_files, check_shap
 from raingate.data.questions import pick
 from raingate.errors import InputError
 
-_ZIP, _GZIP, _OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 # What agencies and macOS pack beside the data.
 _PACKING = re.compile(r"^(\.|metadat|beschreibung|readme|(sources|stations|elements)\.txt)|note\.txt$|\.(html?|pdf)$")
@@ -84,7 +86,8 @@ def _check_sheets(workbook: zipfile.ZipFile) -> None:
 
 def load(sources: Iterable[Source]) -> list[Upload]:
     """Every file, with archives unpacked, within the limits."""
-    files, total = [], 0
+    files = []
+    total = 0
     for source in sources:
         packed = _opened(source)
         try:

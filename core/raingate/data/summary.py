@@ -28,7 +28,8 @@ def obstacle(record: Record) -> InputError | None:
 
 def summarise(record: Record) -> dict[str, Any]:
     frame = record.frame
-    missing, means = frame.isna().sum(), frame.mean()
+    missing = frame.isna().sum()
+    means = frame.mean()
     stop = obstacle(record) if looks_like_catchment(record) and names_with(record, "flow") else None
     return {
         "name": record.name,

@@ -77,7 +77,7 @@ def named(names: Iterable[str], wanted: str) -> str | None:
     return None
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
+def distinct(names: Iterable[str]) -> list[str]:
     taken: dict[str, None] = {}
     for position, name in enumerate(names, 1):
         name = name[:200] or f"column {position}"
@@ -139,7 +139,7 @@ def read_table(name: str, text: str, names: Sequence[str] = (), decimal: str | N
         for line in frame.index[short]:
             if len(lines[line - layout.first_line].split()) < len(names):
                 raise InputError(f"Line {line} has too few values, and spaces do not show which is missing. Write NA.")
-    frame = frame.iloc[:, : len(names)].set_axis(_distinct(names), axis=1)
+    frame = frame.iloc[:, : len(names)].set_axis(distinct(names), axis=1)
     units = {name: unit.strip("()[] ") for name, unit in zip(frame, layout.units, strict=False) if unit.strip("()[]- ")}
     unused = [name for at, name in enumerate(frame) if not names[at] and not filled[at].any()]
     if not layout.names:  # columns are known only by position, which a hole must not shift

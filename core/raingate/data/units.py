@@ -11,7 +11,9 @@ from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 
 FLOW_UNITS = ("mm/day", "m³/s", "ML/day", "L/s", "cfs")  # in which results can be given
-DEPTH, VOLUME, TEMPERATURE = "depth", "volume", "temperature"
+DEPTH = "depth"
+VOLUME = "volume"
+TEMPERATURE = "temperature"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Unit:
 
 
 _TENTH = r"(?:0[.,]1|1/10|tenths?(?:of)?(?:an?)?)"
-_MM, _CELSIUS = r"(?:mm|millimet(?:re|er)s?)", r"(?:(?:°|o|deg(?:ree)?s?)?(?:c|celsius|centigrade))"
+_MM = r"(?:mm|millimet(?:re|er)s?)"
+_CELSIUS = r"(?:(?:°|o|deg(?:ree)?s?)?(?:c|celsius|centigrade))"
 _AMOUNTS = {
     rf"{_MM}|kg/?m-?2|l/m2": Unit("mm", DEPTH, 1),
     rf"{_TENTH}{_MM}|mm/10": Unit("0.1mm", DEPTH, 0.1),

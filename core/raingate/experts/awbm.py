@@ -1,6 +1,6 @@
 """The Australian Water Balance Model with one to four soil stores, in eWater's order of operations."""
 
-from raingate.experts.expert import FRACTION, Expert
+from raingate.experts.expert import FRACTION, Expert, kept_over
 from raingate.experts.parameters import Parameter
 from raingate.numerics.lanes import scratch
 from raingate.numerics.program import Common, Varied
@@ -17,7 +17,9 @@ _CAPACITY_RANGES = {
 
 
 def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
-    bfi, k_base, k_surf = p[0], p[1], p[2]
+    bfi = p[0]
+    k_base = kept_over(step, p[1])
+    k_surf = kept_over(step, p[2])
     stores = (len(p) - 2) // 2
     capacity, area, level = scratch(bfi), scratch(bfi), scratch(bfi)
     area[stores - 1] = 1.0
@@ -28,8 +30,8 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
         capacity[i] = max(area[i], 0.0) * p[3 + i]
 
     base = surface = 0.0
-    for day in range(len(pet)):
-        net_rain = rain[day] - pet[day]
+    for t in range(len(pet)):
+        net_rain = (rain[t] - pet[t]) * step
         spill = held = 0.0
         for i in range(stores):
             water = max(level[i] + area[i] * net_rain, 0.0)
@@ -39,10 +41,11 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
             level[i] = kept
         base += bfi * spill
         surface += (1.0 - bfi) * spill
-        flow[day] = (1.0 - k_base) * base + (1.0 - k_surf) * surface
+        flow[t] = (1.0 - k_base) / step * base + (1.0 - k_surf) / step * surface
         base *= k_base
         surface *= k_surf
-        soil[day], routing[day] = held, base + surface
+        soil[t] = held
+        routing[t] = base + surface
 
 
 def awbm(stores: int) -> Expert:

@@ -28,13 +28,30 @@ def fingerprint(*things: Any) -> str:
 def is_users(thing: FunctionType | ModuleType) -> bool:
     """False for a function or module of Python itself, of Raingate, or of a numerical library."""
     if isinstance(thing, ModuleType):
-        module, file = thing.__name__, getattr(thing, "__file__", None)
+        module = thing.__name__
+        file = getattr(thing, "__file__", None)
     else:
-        module, file = thing.__module__ or "", thing.__code__.co_filename
+        module = thing.__module__ or ""
+        file = thing.__code__.co_filename
     if file is None or module.partition(".")[0] in _LIBRARIES:
         return False
     path = Path(file)
     return not path.is_relative_to(sysconfig.get_path("stdlib")) or "site-packages" in path.parts
+
+
+def helpers_of(function: FunctionType, found: set[FunctionType]) -> set[FunctionType]:
+    """Add the user's own plain functions that a function may call, directly or not."""
+    names = set(names_in(function.__code__))
+    reached = [function.__globals__.get(name) for name in names] + [
+        *inspect.getclosurevars(function).nonlocals.values()
+    ]
+    modules = [thing for thing in reached if isinstance(thing, ModuleType) and is_users(thing)]
+    reached += [vars(module).get(name) for module in modules for name in names]
+    for thing in reached:
+        if isinstance(thing, FunctionType) and is_users(thing) and thing not in found:
+            found.add(thing)
+            helpers_of(thing, found)
+    return found
 
 
 def names_in(code: CodeType) -> Iterator[str]:

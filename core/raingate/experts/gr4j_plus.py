@@ -5,8 +5,9 @@ Each prior is centred near plain GR4J, so a record that needs no extension gets 
 
 from raingate.experts import gr4j
 from raingate.experts.expert import FRACTION, POSITIVE, Expert
-from raingate.experts.gr4j import drained, pass_through, route, unit_hydrographs
+from raingate.experts.gr4j import drained, leak_rate, route
 from raingate.experts.parameters import Parameter
+from raingate.experts.unit_hydrographs import delay, unit_hydrographs
 from raingate.numerics.lanes import scratch, where
 from raingate.numerics.program import Common, Varied
 
@@ -27,44 +28,47 @@ PARAMETERS = (
 
 
 def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
-    x1, x2, x3, x4, rain_factor, pet_factor, canopy, sealed = p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]
-    runoff_power, drying_power, percolation, direct_share = p[8], p[9], p[10], p[11]
-    deep_share, deep_days, channel_loss = p[12], p[13], p[14]
+    x1, x2, x3, x4 = p[0], p[1], p[2], p[3]
+    rain_factor, pet_factor = p[4], p[5]
+    canopy, sealed, runoff_power, drying_power = p[6], p[7], p[8], p[9]
+    percolation = leak_rate(p[10], step)
+    direct_share, deep_share, deep_days, channel_loss = p[11], p[12], p[13], p[14]
 
-    # Canopy and soil. Until the routing below, `flow` holds the effective rain.
-    filled, intercepted = 0.3, 0.0
-    for day in range(len(pet)):
-        water = intercepted + rain_factor * rain[day] - pet_factor * pet[day]
+    # Canopy and soil. Until the routing below, `flow` holds the effective rain in mm.
+    filled = 0.3
+    intercepted = 0.0
+    for t in range(len(pet)):
+        water = intercepted + rain_factor * step * rain[t] - pet_factor * step * pet[t]
         intercepted = min(max(water, 0.0), canopy)
-        net = (water - intercepted) / x1  # negative on a day of net evaporation
+        net = (water - intercepted) / x1  # negative under net evaporation
         wet = net > 0.0
-        midday = min(max(filled + 0.5 * net * (1.0 - filled * filled), 1e-6), 1.0 - 1e-6)
-        refused = where(wet, midday, 1.0 - midday) ** where(wet, runoff_power, drying_power)
+        midway = min(max(filled + 0.5 * net * (1.0 - filled * filled), 1e-6), 1.0 - 1e-6)
+        refused = where(wet, midway, 1.0 - midway) ** where(wet, runoff_power, drying_power)
         before = min(max(filled + net * (1.0 - refused) * where(wet, 1.0 - sealed, 1.0), 0.0), 1.0)
         runoff = where(wet, max(net - (before - filled), 0.0), 0.0)
         filled = drained(before, percolation)
-        flow[day] = (runoff + before - filled) * x1
-        soil[day] = filled * x1 + intercepted
+        flow[t] = (runoff + before - filled) * x1
+        soil[t] = filled * x1 + intercepted
 
     # Deep groundwater is too slow to fill in a warm-up, so it starts in balance with the first year.
-    deep, year = 0.0, min(365, len(pet))
-    for day in range(year):
-        deep += flow[day] * deep_share * deep_days / year
+    deep = 0.0
+    year = min(int(365 / step + 0.5), len(pet))
+    for t in range(year):
+        deep += flow[t] * deep_share * deep_days / (year * step)
 
-    slow, direct, slow_pending, direct_pending = scratch(x4), scratch(x4), scratch(x4), scratch(x4)
-    slow_days, direct_days = unit_hydrographs(x4, direct_share, slow, direct)
-    filled, in_transit = 0.5, 0.0
-    for day in range(len(pet)):
-        quick = (1.0 - deep_share) * flow[day]
-        deep += deep_share * flow[day]
-        baseflow = deep / deep_days
+    paths = unit_hydrographs(x4, direct_share, step, (scratch(x4), scratch(x4), scratch(x4), scratch(x4)))
+    filled = 0.5
+    in_transit = 0.0
+    for t in range(len(pet)):
+        quick = (1.0 - deep_share) * flow[t]
+        deep += deep_share * flow[t]
+        baseflow = deep * (step / deep_days)
         deep -= baseflow
-        to_store = pass_through(slow_pending, slow, slow_days, quick)
-        to_river = pass_through(direct_pending, direct, direct_days, quick)
+        to_store, to_river = delay(paths, quick)
         in_transit += quick - to_store - to_river
-        filled, routed = route(filled, to_store, to_river, x2, x3)
-        flow[day] = max(routed + baseflow - channel_loss * pet[day], 0.0)
-        routing[day] = filled * x3 + in_transit + deep
+        filled, routed = route(filled, to_store, to_river, x2, x3, step)
+        flow[t] = max((routed + baseflow) / step - channel_loss * pet[t], 0.0)
+        routing[t] = filled * x3 + in_transit + deep
 
 
 GR4J_PLUS = Expert(
@@ -77,6 +81,7 @@ GR4J_PLUS = Expert(
         "net = rain_factor × rain − pet_factor × PET, after filling or emptying the canopy",
         "net rain fills the soil S at (1 − sealed) × (1 − (S/x1)^runoff_power)",
         "net PET empties it at 1 − (1 − S/x1)^drying_power",
+        "both rates are taken at the middle of the step, and percolation = S × [1 − (1 + (percolation × S/x1)⁴)^−¼]",
         "deep × effective rain drains over deep_days, and the rest is routed as in GR4J",
         "flow = max(routed + deep baseflow − channel_loss × PET, 0)",
     ),

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from raingate.errors import InputError
@@ -61,12 +61,25 @@ class Prior:
 
 @dataclass(frozen=True)
 class Parameter:
-    """A row of a parameter table. It generates the widgets, the help and the reference page."""
+    """A row of a parameter table. It generates the widgets, the help and the reference page.
+
+    Units stay in days and mm/day at any time step. ``prior`` is a number, which fixes the parameter, or one of
+    ``uniform(low, high)``, ``loguniform(low, high)``, ``normal(mean, sd)`` and ``lognormal(median, sd of log)``.
+    """
 
     name: str
     unit: str
     meaning: str
-    prior: str  # as `Prior.parse` reads it
+    prior: str
     limits: tuple[float, float] = (0.0, math.inf)  # outside these the model makes no sense; priors are cut to them
     ordered: str = ""  # parameters with the same label rise in table order
     shares: str = ""  # parameters with the same label sum to at most 1
+    resolved_by_step: bool = False  # a delay, whose lowest prior value and limit shrink with the time step
+
+    def at(self, step: float) -> Self:
+        """The row for a record whose rows are ``step`` days long."""
+        if not self.resolved_by_step or step == 1:
+            return self
+        prior = Prior.parse(self.prior)
+        shortest = float(f"{prior.a * step:.2g}")
+        return replace(self, prior=str(replace(prior, a=shortest)), limits=(self.limits[0] * step, self.limits[1]))

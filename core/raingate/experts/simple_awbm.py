@@ -1,7 +1,7 @@
 """The simplified AWBM of Marshall, Sharma and Nott: one soil store, and no surface routing."""
 
 from raingate.experts.awbm import BFI
-from raingate.experts.expert import FRACTION, Expert
+from raingate.experts.expert import FRACTION, Expert, kept_over
 from raingate.experts.parameters import Parameter
 from raingate.numerics.program import Common, Varied
 
@@ -13,16 +13,18 @@ PARAMETERS = (
 
 
 def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
-    s_max, bfi, k = p[0], p[1], p[2]
+    s_max, bfi, daily_k = p
+    k = kept_over(step, daily_k)
     level = base = 0.0
-    for day in range(len(pet)):
-        water = max(level + (rain[day] - pet[day]), 0.0)
+    for t in range(len(pet)):
+        water = max(level + (rain[t] - pet[t]) * step, 0.0)
         level = min(water, s_max)
         spill = water - level
         base += bfi * spill
-        flow[day] = (1.0 - bfi) * spill + (1.0 - k) * base
+        flow[t] = ((1.0 - bfi) * spill + (1.0 - k) * base) / step
         base *= k
-        soil[day], routing[day] = level, base
+        soil[t] = level
+        routing[t] = base
 
 
 SIMPLE_AWBM = Expert(

@@ -28,15 +28,16 @@ def is_needed(precip: Array, temp: Array) -> bool:
 
 
 @Stage
-def melt(p: Varied, precip: Varied, temp: Common, liquid: Varied, step: float) -> None:
-    t_snow, t_melt, melt_rate, t_spread = p[0], p[1], p[2], p[3]
+def melt(p: Varied, precip: Varied, temp: Common, liquid: Varied) -> None:
+    """Every flux is a rate in mm/day, and the pack is their sum over rows. So this holds at any time step."""
+    t_snow, t_melt, melt_rate, t_spread = p
     pack = scratch(t_snow)
-    for day in range(len(temp)):
+    for t in range(len(temp)):
         released = 0.0
         for band in range(BANDS):
-            local = temp[day] + t_spread * (2.0 * band / (BANDS - 1) - 1.0)
-            snowfall = precip[day] * min(max(0.5 + (t_snow - local) / 4.0, 0.0), 1.0)
+            local = temp[t] + t_spread * (2.0 * band / (BANDS - 1) - 1.0)
+            snowfall = precip[t] * min(max(0.5 + (t_snow - local) / 4.0, 0.0), 1.0)
             melted = min(pack[band] + snowfall, melt_rate * max(local - t_melt, 0.0))
             pack[band] += snowfall - melted
             released += melted - snowfall
-        liquid[day] = max(precip[day] + released / BANDS, 0.0)
+        liquid[t] = max(precip[t] + released / BANDS, 0.0)

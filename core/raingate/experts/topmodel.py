@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammainc, gammaincinv
 
 from raingate.errors import InputError
-from raingate.experts.expert import FRACTION, POSITIVE, Expert
+from raingate.experts.expert import FRACTION, POSITIVE, Expert, kept_over
 from raingate.experts.parameters import Parameter
 from raingate.numerics.lanes import SCRATCH_SIZE, scratch
 from raingate.numerics.program import Common, Varied
@@ -20,18 +20,23 @@ PARAMETERS = (
     Parameter("k_route", "", "Share of the channel store kept each day", "uniform(0, 0.9)", FRACTION),
 )
 _FIRST_CLASS = 7
-_ASSUMED_SHAPE, _ASSUMED_CLASSES = 4.0, 16
+_ASSUMED_SHAPE = 4.0
+_ASSUMED_CLASSES = 16
 
 
 def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, routing: Varied, step: float) -> None:
-    m, q0, sr_max, td, k_route, first_baseflow, root_deficit = p[0], p[1], p[2], p[3], p[4], p[5], p[6]
+    m, q0, sr_max, td = p[0], p[1], p[2], p[3]
+    k_route = kept_over(step, p[4])
+    first_baseflow = p[5]
+    root_deficit = p[6]
     classes = (len(p) - _FIRST_CLASS) // 2  # each has its index less the mean index, then its area
     unsaturated = scratch(m)
-    deficit, channel = m * log(q0 / first_baseflow), 0.0
-    for day in range(len(pet)):
-        excess = max(rain[day] - root_deficit, 0.0)
-        root_deficit = max(root_deficit - rain[day], 0.0)
-        root_deficit = min(root_deficit + pet[day] * (1.0 - root_deficit / sr_max), sr_max)
+    deficit = m * log(q0 / first_baseflow)
+    channel = 0.0
+    for t in range(len(pet)):
+        excess = max(rain[t] * step - root_deficit, 0.0)
+        root_deficit = max(root_deficit - rain[t] * step, 0.0)
+        root_deficit = min(root_deficit + pet[t] * step * (1.0 - root_deficit / sr_max), sr_max)
 
         overland = recharge = held = 0.0
         for j in range(classes):
@@ -39,25 +44,27 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
             local_deficit = max(deficit - m * index, 0.0)
             water = unsaturated[j] + excess
             kept = min(water, local_deficit)
-            drained = kept / (1.0 + local_deficit * td)
+            drained = kept / (1.0 + local_deficit * (td / step))
             unsaturated[j] = kept - drained
             overland += area * (water - kept)
             recharge += area * drained
             held += area * (kept - drained)
 
         deficit -= recharge
-        baseflow = m * log(1.0 + q0 * exp(-deficit / m) / m)
+        baseflow = m * log(1.0 + q0 * step * exp(-deficit / m) / m)
         deficit += baseflow
         channel += overland + baseflow
-        flow[day] = (1.0 - k_route) * channel
+        flow[t] = (1.0 - k_route) / step * channel
         channel *= k_route
-        soil[day], routing[day] = sr_max - root_deficit + held, channel - deficit
+        soil[t] = sr_max - root_deficit + held
+        routing[t] = channel - deficit
 
 
 def _assumed_histogram() -> list[float]:
     """Classes of 3 + Gamma(4, 1), narrower where the index is high, since those saturate first."""
     above = np.linspace(1, 0, _ASSUMED_CLASSES + 1) ** 2
-    edges, areas = gammaincinv(_ASSUMED_SHAPE, 1 - above), -np.diff(above)
+    edges = gammaincinv(_ASSUMED_SHAPE, 1 - above)
+    areas = -np.diff(above)
     means = 3 + _ASSUMED_SHAPE * np.diff(gammainc(_ASSUMED_SHAPE + 1, edges)) / areas
     return np.column_stack([means, areas]).ravel().tolist()
 
@@ -71,7 +78,8 @@ def topmodel(histogram: Sequence[float] = (), first_baseflow: float = 1.0, first
         raise InputError(f"The topographic index has {len(table) // 2} classes. The limit is {SCRATCH_SIZE}.")
     if not first_baseflow > 0:
         raise InputError(f"first_baseflow must be above zero, not {first_baseflow:g}.")
-    index, area = table[::2], table[1::2] / table[1::2].sum()
+    index = table[::2]
+    area = table[1::2] / table[1::2].sum()
     return Expert(
         "topmodel",
         "TOPMODEL" if histogram else "TOPMODEL (assumed index)",
@@ -83,7 +91,7 @@ def topmodel(histogram: Sequence[float] = (), first_baseflow: float = 1.0, first
             "local deficit D(j) = max(D + m × (mean index − index(j)), 0)",
             "evaporation = PET × (1 − root deficit / sr_max)",
             "unsaturated water U(j) spills above D(j), and drains at U(j) / (D(j) × td)",
-            "baseflow = q0 × exp(−D/m), integrated over the day",
+            "baseflow = q0 × exp(−D/m), integrated over the time step",
             "flow = (1 − k_route) × channel store",
         ),
         (first_baseflow, first_root_deficit, *np.column_stack([index - index @ area, area]).ravel().tolist()),

@@ -14,14 +14,16 @@ from raingate.numerics.lanes import largest, where
 from raingate.numerics.program import Stage, Varied, elementwise
 from raingate.numerics.special import LOG_ROOT_TWO_PI, log_normal_cdf, normal_score
 
-_MOST_TERMS, _MOST_STEPS = 100_000, 40
+_MOST_TERMS = 100_000
+_MOST_STEPS = 40
 _REACH = 33.0  # the furthest score that a quantile is found for
 
 
 @inline
 def _excess(shape: Any) -> Any:
     """log Γ(shape) - shape log(shape) + shape, from Stirling's series at shape + 8."""
-    raised, product = shape + 8.0, 1.0
+    raised = shape + 8.0
+    product = 1.0
     for step in range(8):
         product *= (shape + step) / raised
     square = 1.0 / (raised * raised)
@@ -36,7 +38,8 @@ def _score(shape: Any, excess: Any, x: Any, log_ratio: Any) -> tuple[Any, Any]:
     The lower tail is a power series, and the upper one Legendre's continued fraction, summed as a series too.
     """
     upper = where(x > shape + 4.0, 1.0, 0.0)
-    lower, gap = 1.0 - upper, x - shape
+    lower = 1.0 - upper
+    gap = x - shape
     term = total = 1.0 + 0.0 * x
     ratio = 0.0 * x
     for n in range(1, _MOST_TERMS):
@@ -61,7 +64,9 @@ def _scores(p: Varied, result: Varied) -> None:
 @Stage
 def _log_ratios(p: Varied, result: Varied) -> None:
     """log(quantile / shape), by Newton's method from Wilson and Hilferty's guess, kept between two sure bounds."""
-    shape, excess, wanted = p[0], _excess(p[0]), p[1]
+    shape = p[0]
+    excess = _excess(p[0])
+    wanted = p[1]
     rarity = -log_normal_cdf(-wanted) / shape
     low = (log_normal_cdf(wanted) + excess + log(shape)) / shape - 1.0
     high = log(1.0 + sqrt(2.0 * max(rarity, 0.0)) + rarity)

@@ -34,7 +34,8 @@ def _add_tails(below: Array, above: Array, weights: Array, scores: Array, normal
             size = 38.0 if not abs(score) < 38.0 else abs(score)
             entry = np.uint32(size * _STEPS + 0.5)
             z = entry / _STEPS
-            d, square = size - z, z * z
+            d = size - z
+            square = z * z
             series = 1 + d * (-z / 2 + d * ((square - 1) / 6 - d * z * (square - 3) / 24))
             tail = score if math.isnan(score) else normal[entry, 0] - normal[entry, 1] * d * series
             lower = 0.5 + math.copysign(0.5, score)  # 1 where the tail is the upper one; this avoids a branch
@@ -84,11 +85,13 @@ class Mixture(Distribution):
         parts = list(self._parts())
         if len(parts) == 1 and not isinstance(parts[0][1], Hurdle):
             return parts[0][1].score(values)
-        score_of, dry = _scorer(values), 0.0
+        score_of = _scorer(values)
+        dry = 0.0
         for position, (weight, part) in enumerate(parts):
             if isinstance(part, Hurdle):  # its own score would only be turned back into these tails
                 dry = dry + weight * (1 - part.wet)
-                weight, part = weight * part.wet, part.amount
+                weight = weight * part.wet
+                part = part.amount
             scores = score_of(part)
             lines = np.ascontiguousarray(scores).reshape(math.prod(scores.shape[:-1]), scores.shape[-1])
             if position == 0:
@@ -96,7 +99,8 @@ class Mixture(Distribution):
             _add_tails(below, above, np.full(lines.shape[1], weight), lines, _NORMAL)
         if np.ndim(dry):
             negative = np.broadcast_to(values < 0, scores.shape).reshape(lines.shape)
-            below, above = below + dry * ~negative, above + dry * negative
+            below = below + dry * ~negative
+            above = above + dry * negative
         tail = np.minimum(below, above)
         return np.copysign(ndtri(np.where(tail < 1e-300, 0.0, tail)), below - above).reshape(scores.shape)
 
@@ -109,8 +113,10 @@ class Mixture(Distribution):
         low, high = np.asarray(np.inf), np.asarray(-np.inf)  # a mixture's quantile lies between its components'
         for _, part in parts:
             own = part.value(scores)
-            low, high = np.minimum(low, own), np.maximum(high, own)
-        values, wanted = np.array(low), np.broadcast_to(scores, np.shape(low))
+            low = np.minimum(low, own)
+            high = np.maximum(high, own)
+        values = np.array(low)
+        wanted = np.broadcast_to(scores, np.shape(low))
         unsolved = np.nonzero(self.score(values) < wanted)
 
         def miss(value: Array, row: Array, score: Array) -> Array:
@@ -131,7 +137,8 @@ class Mixture(Distribution):
         """`value` at a few scores (N,) for every row, several times sooner, and to within 0.001 in score."""
 
         def solve(rows: slice, curve: QuantileCurve) -> Array:
-            block, values = self.take(rows), curve.values(np.tile(scores, (len(curve.counts), 1))).T
+            block = self.take(rows)
+            values = curve.values(np.tile(scores, (len(curve.counts), 1))).T
             misses = block.score(values) - scores[:, None]
             line, row = np.nonzero((misses < -1e-3) | ((misses > 1e-3) & (values != 0)))
             if len(row):
@@ -177,14 +184,17 @@ class Mixture(Distribution):
 
     def _landmarks(self, low: float, high: float) -> Array:
         """Rising values for each row, whose ends span the scores from low to high."""
-        parts, size = list(self._parts()), self.size
-        low, high = max(low - 0.25, -REACH), min(high + 0.25, REACH)
+        parts = list(self._parts())
+        size = self.size
+        low = max(low - 0.25, -REACH)
+        high = min(high + 0.25, REACH)
         top = reduce(np.maximum, (part.value(np.full(1, high)) for _, part in parts))
         if self.mass_at_zero:
             bottom = np.zeros(size)
             start = np.clip(self.score(bottom), low, high)
         else:
-            bottom, start = reduce(np.minimum, (part.value(np.full(1, low)) for _, part in parts)), np.full(1, low)
+            bottom = reduce(np.minimum, (part.value(np.full(1, low)) for _, part in parts))
+            start = np.full(1, low)
         count = 3 + int(np.nansum(high - start) / max(len(start), 1) / 3.0)
         scores = start + (high - start) * np.linspace(0, 1, count)[1:-1, None]
         guides = [(weight + 1e-9, part) for weight, part in parts[:_GUIDES]]

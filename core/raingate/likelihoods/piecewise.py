@@ -15,7 +15,8 @@ def _between(x: Array, known: Array, wanted: Array) -> tuple[Array, Array]:
     """Each row's own linear interpolation, and its slope. The knots are (Q, T), and may be tied."""
     segment = sum((x >= knot for knot in known[1:-1]), np.zeros(np.broadcast(x, known[0]).shape, np.int16))
     rows = np.arange(known.shape[1])
-    start, low = known[segment, rows], wanted[segment, rows]
+    start = known[segment, rows]
+    low = wanted[segment, rows]
     with np.errstate(divide="ignore", invalid="ignore"):
         slope = (wanted[segment + 1, rows] - low) / (known[segment + 1, rows] - start)
         return low + slope * (x - start), slope
@@ -43,24 +44,34 @@ class Piecewise(Distribution):
 
     @cached_property
     def _tail_scales(self) -> tuple[Array, Array]:
-        p, q = self.probabilities, self.quantiles
+        p = self.probabilities
+        q = self.quantiles
         least = np.maximum(self.resolution / 2, 1e-3 * (q[-1] - q[0]) + 1e-12)
-        low, high = (q[1] - q[0]) / np.log(p[1] / p[0]), (q[-1] - q[-2]) / np.log((1 - p[-2]) / (1 - p[-1]))
+        low = (q[1] - q[0]) / np.log(p[1] / p[0])
+        high = (q[-1] - q[-2]) / np.log((1 - p[-2]) / (1 - p[-1]))
         return np.maximum(low, least), np.maximum(high, least)
 
     def _log_tails(self, values: Array) -> tuple[Array, Array]:
         """log P(Y ≤ y) below the first quantile, and log P(Y > y) above the last."""
-        p, q, (low, high) = self.probabilities, self.quantiles, self._tail_scales
+        p = self.probabilities
+        q = self.quantiles
+        (low, high) = self._tail_scales
         return np.log(p[0]) + (values - q[0]) / low, np.log1p(-p[-1]) - (values - q[-1]) / high
 
     def score(self, values: Array) -> Array:
         scores = ndtri(_between(values, self.quantiles, self.probabilities)[0])
-        (below, above), under, over = self._log_tails(values), values < self.quantiles[0], values >= self.quantiles[-1]
-        scores[under], scores[over] = ndtri_exp(below[under]), -ndtri_exp(above[over])
+        (below, above) = self._log_tails(values)
+        under = values < self.quantiles[0]
+        over = values >= self.quantiles[-1]
+        scores[under] = ndtri_exp(below[under])
+        scores[over] = -ndtri_exp(above[over])
         return np.where(values < 0, -np.inf, scores) if self.censored else scores
 
     def value(self, scores: Array) -> Array:
-        p, q, (low, high), wanted = self.probabilities, self.quantiles, self._tail_scales, ndtr(scores)
+        p = self.probabilities
+        q = self.quantiles
+        (low, high) = self._tail_scales
+        wanted = ndtr(scores)
         values = np.where(wanted < p[0], q[0] + low * (log_ndtr(scores) - np.log(p[0])), _between(wanted, p, q)[0])
         values = np.where(wanted > p[-1], q[-1] - high * (log_ndtr(-scores) - np.log1p(-p[-1])), values)
         return np.maximum(values, 0.0) if self.censored else values
@@ -73,7 +84,8 @@ class Piecewise(Distribution):
                 outer, inner = (log_ndtr(np.where(lower > 0, -a, b)) for a, b in ((upper, lower), (lower, upper)))
                 density = inner + np.log(-np.expm1(outer - inner) / self.resolution)
             else:
-                (below, above), (low, high) = self._log_tails(values), self._tail_scales
+                (below, above) = self._log_tails(values)
+                (low, high) = self._tail_scales
                 density = np.log(_between(values, self.quantiles, self.probabilities)[1])
                 density = np.where(values < self.quantiles[0], below - np.log(low), density)
                 density = np.where(values >= self.quantiles[-1], above - np.log(high), density)
@@ -82,12 +94,15 @@ class Piecewise(Distribution):
         return np.where(np.isnan(values), np.nan, density)
 
     def mean(self) -> Array:
-        p, q, (low, high) = self.probabilities, self.quantiles, self._tail_scales
+        p = self.probabilities
+        q = self.quantiles
+        (low, high) = self._tail_scales
         mean = p[0] * (q[0] - low) + (1 - p[-1]) * (q[-1] + high) + (np.diff(p, axis=0) * (q[1:] + q[:-1]) / 2).sum(0)
         if not self.censored:
             return mean
         # Add back what lies below zero: the area under the CDF up to there.
-        cut, dry = np.minimum(q, 0.0), ndtr(self.score(np.zeros(q.shape[1])))
+        cut = np.minimum(q, 0.0)
+        dry = ndtr(self.score(np.zeros(q.shape[1])))
         heights = np.minimum(p, dry)
         area = (np.diff(cut, axis=0) * (heights[1:] + heights[:-1]) / 2).sum(0) + low * heights[0]
         return mean + area - cut[-1] - high * np.maximum(dry - p[-1], 0.0)

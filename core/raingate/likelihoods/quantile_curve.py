@@ -45,7 +45,8 @@ def trace(distribution: Distribution, landmarks: Array, low: float, high: float,
     ``tolerance`` is the error in score before the last split. The error left is several times smaller.
     """
     size = landmarks.shape[1]
-    nodes, counts = np.empty((size, _MAX_NODES, 4)), np.zeros(size, np.int64)
+    nodes = np.empty((size, _MAX_NODES, 4))
+    counts = np.zeros(size, np.int64)
     nodes[:, 0] = np.nan
     _start(nodes, counts, landmarks, np.clip(distribution.score(landmarks), -9.0, 9.0), 2 * tolerance)
     open_rows = np.arange(size)
@@ -70,7 +71,8 @@ def _set_slopes(row: Array, count: int) -> None:
         return
     first = after = _secant(row, 0)
     for node in range(1, count - 1):
-        before, after = after, _secant(row, node)
+        before = after
+        after = _secant(row, node)
         share = (row[node + 1, _SCORE] - row[node, _SCORE]) / (row[node + 1, _SCORE] - row[node - 1, _SCORE])
         arithmetic = share * before + (1 - share) * after
         harmonic = before * after / (share * after + (1 - share) * before)
@@ -82,7 +84,8 @@ def _set_slopes(row: Array, count: int) -> None:
 @inline
 def _between(row: Array, node: int, score: float) -> float:
     """Where the curve stands at a score, from 0 at this node's value to 1 at the next one's."""
-    width, rise = row[node + 1, _SCORE] - row[node, _SCORE], row[node + 1, _VALUE] - row[node, _VALUE]
+    width = row[node + 1, _SCORE] - row[node, _SCORE]
+    rise = row[node + 1, _VALUE] - row[node, _VALUE]
     gone = score - row[node, _SCORE]
     left = width - gone
     lower = gone * (rise * gone + row[node, _SLOPE] * width * left)
@@ -97,12 +100,15 @@ def _value_at(row: Array, node: int, share: float) -> float:
 @kernel
 def _start(nodes: Array, counts: Array, values: Array, scores: Array, doubt: float) -> None:
     for t in range(len(nodes)):
-        row, count = nodes[t], 0
+        row = nodes[t]
+        count = 0
         for mark in range(len(values)):
-            score, value = scores[mark, t], values[mark, t]
+            score = scores[mark, t]
+            value = values[mark, t]
             if math.isfinite(score + value) and (count == 0 or value > row[count - 1, _VALUE] + 1e-100):
                 row[count, _SCORE] = max(score, row[count - 1, _SCORE] + 1e-6) if count else score
-                row[count, _VALUE], row[count, _DOUBT] = value, doubt
+                row[count, _VALUE] = value
+                row[count, _DOUBT] = doubt
                 count += 1
         counts[t] = count
         _set_slopes(row, count)
@@ -117,12 +123,14 @@ def _midpoints(
     rows, places, values = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
     found = 0
     for t in open_rows:
-        row, limit = nodes[t], found + _MAX_NODES - counts[t]
+        row = nodes[t]
+        limit = found + _MAX_NODES - counts[t]
         for node in range(counts[t] - 2, -1, -1):  # downwards, so that an insertion moves no place still to come
             bottom, top = row[node, _SCORE], row[node + 1, _SCORE]
             if row[node, _DOUBT] > tolerance and top > max(low, bottom + tolerance) and bottom < high and found < limit:
                 share = _between(row, node, (max(bottom, low - 2.0) + min(top, high + 2.0)) / 2)
-                rows[found], places[found] = t, node
+                rows[found] = t
+                places[found] = node
                 values[found] = _value_at(row, node, min(max(share, 0.1), 0.9))
                 found += row[node, _VALUE] + 1e-100 < values[found] < row[node + 1, _VALUE]
     return rows[:found], places[:found], values[:found]
@@ -131,9 +139,12 @@ def _midpoints(
 @kernel
 def _insert(nodes: Array, counts: Array, rows: Array, places: Array, values: Array, scores: Array) -> None:
     for new in range(len(rows)):
-        t, node = rows[new], places[new]
-        row, value = nodes[t], values[new]
-        width, rise = row[node + 1, _SCORE] - row[node, _SCORE], row[node + 1, _VALUE] - row[node, _VALUE]
+        t = rows[new]
+        node = places[new]
+        row = nodes[t]
+        value = values[new]
+        width = row[node + 1, _SCORE] - row[node, _SCORE]
+        rise = row[node + 1, _VALUE] - row[node, _VALUE]
         margin = 1e-6 * width  # between two modes the CDF is flat, but scores must rise
         score = min(max(scores[new], row[node, _SCORE] + margin), row[node + 1, _SCORE] - margin)
         error = abs(_value_at(row, node, _between(row, node, score)) - value) / rise * width
@@ -141,7 +152,8 @@ def _insert(nodes: Array, counts: Array, rows: Array, places: Array, values: Arr
         for later in range(counts[t] - 1, node - 1, -1):
             for field in range(4):
                 row[later + 1, field] = row[later, field]
-        row[node + 1, _SCORE], row[node + 1, _VALUE] = score, value
+        row[node + 1, _SCORE] = score
+        row[node + 1, _VALUE] = value
         counts[t] += 1
         if new == len(rows) - 1 or rows[new + 1] != t:
             _set_slopes(row, counts[t])
@@ -151,7 +163,9 @@ def _insert(nodes: Array, counts: Array, rows: Array, places: Array, values: Arr
 def _values(nodes: Array, counts: Array, scores: Array) -> Array:
     values = np.empty(scores.shape)
     for t in range(len(nodes)):
-        row, last, node = nodes[t], max(counts[t] - 1, 0), 0
+        row = nodes[t]
+        last = max(counts[t] - 1, 0)
+        node = 0
         for column in range(scores.shape[1]):
             score = scores[t, column]
             if score <= row[0, _SCORE]:

@@ -9,6 +9,7 @@ from scipy import special
 
 from raingate.likelihoods.distribution import Distribution
 from raingate.numerics.arrays import Array
+from raingate.numerics.box_cox import forward, inverse, transform_for
 from raingate.numerics.special import LOG_ROOT_TWO_PI
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(28)
@@ -17,7 +18,9 @@ _SCORE_RANGE = 7.0  # the mean integrates over these normal scores, where it has
 
 def box_cox(values: Array, exponent: float, offset: float) -> Array:
     """((y + offset)^exponent - 1) / exponent, or log(y + offset) at 0. At exponent 1, y itself."""
-    return values if exponent == 1 else special.boxcox(np.maximum(values + offset, 0.0), exponent)
+    with np.errstate(divide="ignore"):
+        in_range = values if exponent == 1 else np.maximum(values, -offset)
+        return forward(in_range, exponent, offset, transform_for(exponent))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +61,10 @@ class Transformed(Distribution):
     def value(self, scores: Array) -> Array:
         if math.isfinite(self.dof):
             scores = np.copysign(special.stdtrit(self.dof, special.ndtr(-np.abs(scores))), scores)
-        values = self.location + self.scale * scores
-        if self.exponent == 0:
-            values = np.exp(values) - self.offset
-        elif self.exponent != 1:
-            with np.errstate(divide="ignore"):  # NumPy vectorises these in single precision, and not its power
-                values = np.exp(np.log(np.maximum(1 + self.exponent * values, 0.0)) / self.exponent) - self.offset
+        with np.errstate(divide="ignore"):
+            values = inverse(
+                self.location + self.scale * scores, self.exponent, self.offset, transform_for(self.exponent)
+            )
         return np.maximum(values, 0.0) if self.censored else values
 
     def single(self) -> Self:
@@ -94,10 +95,13 @@ class Transformed(Distribution):
 
     def _polynomial_mean(self, floor: Array) -> Array:
         """Y + offset is a whole power of a normal variable, whose moments above a floor obey a recurrence."""
-        centre, spread = 1 + self.exponent * self.location, self.exponent * self.scale
-        edge, height = centre + spread * floor, spread * np.exp(self._noise_log_density(floor))
+        centre = 1 + self.exponent * self.location
+        spread = self.exponent * self.scale
+        edge = centre + spread * floor
+        height = spread * np.exp(self._noise_log_density(floor))
         above = special.ndtr(-floor)
-        before, moment = np.zeros_like(above), above
+        before = np.zeros_like(above)
+        moment = above
         for order in range(round(1 / self.exponent)):
             before, moment = moment, centre * moment + order * spread**2 * before + height
             height = height * edge

@@ -39,7 +39,8 @@ class Warped(Distribution):
 
     def log_density(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
-            z, score = self._standard(values), self.score(values)
+            z = self._standard(values)
+            score = self.score(values)
             density = straighten_log_slope(values, self.knee) - np.log(self.scale) - score**2 / 2 - LOG_ROOT_TWO_PI
             if self.tail is not None:
                 density = density + np.log(self.tail * np.sqrt((1 + score**2) / (1 + z**2)))

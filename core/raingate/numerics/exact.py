@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from raingate.numerics.instructions import VECTOR, WIDTH, Emitter, as_vector
+from raingate.numerics.instructions import VECTOR, WIDTH, Emitter
 
 
 class ExactEmitter(Emitter):
@@ -28,6 +28,12 @@ class ExactEmitter(Emitter):
     def compare(self, a: Any, b: Any, symbol: str) -> Any:
         truth = self.builder.uitofp(self._is(symbol, a, b), VECTOR)
         return self._nan_if(self._either_nan(a, b), truth)
+
+    def and_(self, a: Any, b: Any) -> Any:
+        return self.min(a, b)
+
+    def or_(self, a: Any, b: Any) -> Any:
+        return self.max(a, b)
 
     def select(self, condition: Any, if_true: Any, if_false: Any) -> Any:
         """Python works out both choices before it calls `where`, so a NaN in either comes through."""
@@ -73,10 +79,10 @@ class ExactEmitter(Emitter):
         return self._nan_if(overflowed, result)
 
     def _is(self, symbol: str, a: Any, b: Any) -> Any:
-        return self.builder.fcmp_ordered(symbol, as_vector(a), as_vector(b))
+        return self.builder.fcmp_ordered(symbol, self.as_vector(a), self.as_vector(b))
 
     def _either_nan(self, a: Any, b: Any) -> Any:
         return self.builder.fcmp_unordered("uno", a, b)
 
     def _nan_if(self, condition: Any, otherwise: Any) -> Any:
-        return self.builder.select(condition, as_vector(math.nan), otherwise)
+        return self.builder.select(condition, self.as_vector(math.nan), otherwise)

@@ -17,7 +17,9 @@ from numba.core import cgutils
 from raingate.numerics.arrays import Array
 
 WIDTH = 16
-VECTOR, _BITS, MASK = (ir.VectorType(item, WIDTH) for item in (ir.DoubleType(), ir.IntType(64), ir.IntType(1)))
+VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+MASK = ir.VectorType(ir.IntType(1), WIDTH)
+_BITS = ir.VectorType(ir.IntType(64), WIDTH)
 
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _ONE, _ROOT_HALF, _TWO_TO_52 = (int(np.float64(x).view(np.int64)) for x in (1.0, math.sqrt(0.5), 2.0**52))
@@ -39,38 +41,52 @@ class Emitter:
 
     builder: Any
     flags: ClassVar[tuple[str, ...]] = ("contract", "arcp")
+    vector: ClassVar[Any] = VECTOR
+
+    def as_vector(self, value: Any) -> Any:
+        return self.vector([value] * self.vector.count) if isinstance(value, float) else value
 
     def broadcast(self, number: Any) -> Any:
-        first = self.builder.insert_element(VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)([0] * WIDTH))
+        first = self.builder.insert_element(self.vector(ir.Undefined), number, ir.IntType(32)(0))
+        return self.pick(first, first, [0] * self.vector.count)
+
+    def pick(self, first: Any, second: Any, items: Sequence[int]) -> Any:
+        """These items of two vectors laid end to end."""
+        return self.builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(items))(list(items)))
 
     def add(self, a: Any, b: Any) -> Any:
-        return self.builder.fadd(as_vector(a), as_vector(b), flags=self.flags)
+        return self.builder.fadd(self.as_vector(a), self.as_vector(b), flags=self.flags)
 
     def sub(self, a: Any, b: Any) -> Any:
-        return self.builder.fsub(as_vector(a), as_vector(b), flags=self.flags)
+        return self.builder.fsub(self.as_vector(a), self.as_vector(b), flags=self.flags)
 
     def mul(self, a: Any, b: Any) -> Any:
-        return self.builder.fmul(as_vector(a), as_vector(b), flags=self.flags)
+        return self.builder.fmul(self.as_vector(a), self.as_vector(b), flags=self.flags)
 
     def truediv(self, a: Any, b: Any) -> Any:
-        return self.builder.fdiv(as_vector(a), as_vector(b), flags=self.flags)
+        return self.builder.fdiv(self.as_vector(a), self.as_vector(b), flags=self.flags)
 
     def neg(self, a: Any) -> Any:
         return self.builder.fneg(a)
 
     def max(self, a: Any, b: Any) -> Any:
         """As in Python, a NaN in first place comes through."""
-        return self.builder.select(self.builder.fcmp_ordered(">", as_vector(b), a), as_vector(b), a)
+        return self.builder.select(self.builder.fcmp_ordered(">", self.as_vector(b), a), self.as_vector(b), a)
 
     def min(self, a: Any, b: Any) -> Any:
-        return self.builder.select(self.builder.fcmp_ordered("<", as_vector(b), a), as_vector(b), a)
+        return self.builder.select(self.builder.fcmp_ordered("<", self.as_vector(b), a), self.as_vector(b), a)
 
     def compare(self, a: Any, b: Any, symbol: str) -> Any:
         return self.builder.fcmp_ordered(symbol, a, b)
 
     def select(self, condition: Any, if_true: Any, if_false: Any) -> Any:
         return self.builder.select(condition, if_true, if_false)
+
+    def and_(self, a: Any, b: Any) -> Any:
+        return self.builder.and_(a, b)
+
+    def or_(self, a: Any, b: Any) -> Any:
+        return self.builder.or_(a, b)
 
     def abs(self, a: Any) -> Any:
         return self._call(f"llvm.fabs.v{WIDTH}f64", VECTOR, a)
@@ -92,11 +108,12 @@ class Emitter:
 
     def exp(self, a: Any) -> Any:
         """2^k exp(r), with |r| <= log(2) / 2. It saturates beyond ±600, short of the slow subnormal numbers."""
-        builder, a = self.builder, self.min(self.max(a, -600.0), 600.0)
+        builder = self.builder
+        a = self.min(self.max(a, -600.0), 600.0)
         rounded = self.add(self.mul(a, 1 / math.log(2)), _ROUNDER + 1023)
         rest = self.sub(a, self.mul(self.sub(rounded, _ROUNDER + 1023), math.log(2)))
         power_of_two = builder.bitcast(builder.shl(builder.bitcast(rounded, _BITS), _bits(52)), VECTOR)
-        return self.mul(self._polynomial(_EXP, rest), power_of_two)
+        return self.mul(self.polynomial(_EXP, rest), power_of_two)
 
     def log(self, a: Any) -> Any:
         """k log(2) + 2 atanh((m - 1) / (m + 1)), with m near 1. For a > 0; zero gives about -709."""
@@ -106,9 +123,9 @@ class Emitter:
         mantissa = builder.bitcast(builder.add(builder.and_(bits, _bits(2**52 - 1)), _bits(_ROOT_HALF)), VECTOR)
         ratio = self.truediv(self.sub(mantissa, 1.0), self.add(mantissa, 1.0))
         whole = self.add(self.mul(self.sub(exponent, 2.0**52 + 1023), math.log(2)), self.sub(a, a))  # keeps a NaN
-        return self.add(self.mul(ratio, self._polynomial(_LOG, self.mul(ratio, ratio))), whole)
+        return self.add(self.mul(ratio, self.polynomial(_LOG, self.mul(ratio, ratio))), whole)
 
-    def _polynomial(self, coefficients: Sequence[float], a: Any) -> Any:
+    def polynomial(self, coefficients: Sequence[float], a: Any) -> Any:
         total: Any = coefficients[0]
         for coefficient in coefficients[1:]:
             total = self.add(self.mul(total, a), coefficient)
@@ -117,10 +134,6 @@ class Emitter:
     def _call(self, name: str, result: Any, *values: Any) -> Any:
         kind = ir.FunctionType(result, [value.type for value in values])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), values)
-
-
-def as_vector(value: Any) -> Any:
-    return VECTOR([value] * WIDTH) if isinstance(value, float) else value
 
 
 def _bits(value: int) -> Any:

@@ -46,7 +46,8 @@ def _cache_folder(path: Path) -> Path:
 def cached(function: Callable[..., Any]) -> Iterator[None]:
     """Point numba at the function's cache folder. Numba reads the setting when it decorates."""
     with _folder_lock:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder(Path(inspect.getfile(function))))
+        usual = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function))))
         try:
             yield
         finally:

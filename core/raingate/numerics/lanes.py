@@ -1,9 +1,9 @@
 """Run plain scalar code on many parameter sets at once.
 
 A runoff model is sequential in time, so the work is vectorised across parameter sets. Here numba learns a
-number type that holds `WIDTH` of them in SIMD registers. Arithmetic, comparisons, ``min``, ``max``, ``abs``,
-`where` and ``math``'s ``sqrt``, ``exp``, ``log`` and ``tanh`` act lane by lane. A kernel written with these
-also runs unchanged on floats and NumPy arrays. It cannot branch on a lane's value: it uses `where`.
+number type that holds `WIDTH` of them in SIMD registers. Arithmetic, comparisons, ``&``, ``|``, ``min``, ``max``,
+``abs``, `where`, and ``sqrt``, ``exp``, ``log`` and ``tanh`` from ``math`` or NumPy act lane by lane. A kernel written
+with these also runs unchanged on floats and NumPy arrays. It cannot branch on a lane's value: it uses `where`.
 
 The type comes in two forms. Raingate's kernels get fast, unchecked arithmetic, and users' code gets Python's own.
 """
@@ -13,7 +13,6 @@ import operator
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
@@ -51,9 +50,8 @@ class ExactLanesType(LanesType):
     mask = ExactMaskType("exact_lane_mask")
 
 
-lanes, exact_lanes = LanesType("lanes"), ExactLanesType("exact_lanes")
-lanes_pointer, exact_pointer, float_pointer = map(types.CPointer, (lanes, exact_lanes, types.float64))
-_POINTERS = lanes_pointer, exact_pointer, float_pointer
+lanes = LanesType("lanes")
+exact_lanes = ExactLanesType("exact_lanes")
 for _type in (LanesType, ExactLanesType, ExactMaskType):
     register_model(_type)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
 register_model(MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, instructions.MASK))
@@ -73,11 +71,14 @@ def _broadcast(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any
 def _broadcast_truth(context: Any, builder: Any, _: Any, mask: Any, value: Any) -> Any:
     emitter = _lanes_among([mask]).emitter(builder)
     truth = emitter.broadcast(context.cast(builder, value, types.boolean, types.float64))
-    return emitter.compare(truth, instructions.as_vector(0.0), ">")
+    return emitter.compare(truth, emitter.as_vector(0.0), ">")
 
 
 def where(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """``if_true if condition else if_false``, lane by lane."""
+    """``if_true if condition else if_false``, in a form that lets an expert run on 16 parameter sets at once.
+
+    Both choices are worked out, so keep each in range: write ``log(max(x, 1e-9))``, not ``where(x > 0, log(x), 0)``.
+    """
     return if_true if condition else if_false
 
 
@@ -119,8 +120,34 @@ for _function in (min, max):
     _teach(_function, 2, _function.__name__)
 for _unary in (operator.neg, abs, math.sqrt, math.exp, math.log, math.tanh):
     _teach(_unary, 1, _unary.__name__)
-for _test, _symbol in {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">="}.items():
-    _teach(_test, 2, "compare", _symbol)
+for _name in ("abs", "sqrt", "exp", "log", "tanh"):
+    _teach(getattr(np, _name), 1, _name)
+_teach(np.minimum, 2, "min")
+_teach(np.maximum, 2, "max")
+_teach(math.pow, 2, "pow")
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _teach(getattr(operator, _name), 2, "compare", _symbol)
+
+
+def _teach_logic(function: Any) -> None:
+    """Define ``&`` or ``|`` for any mix of compared lanes and plain truth values."""
+
+    def typed(a: Any, b: Any) -> Any:
+        kind = _lanes_among((a, b))
+        return kind.mask if kind and {a, b} <= {kind.mask, types.boolean} else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        masks = [context.cast(builder, value, given, signature.return_type) for value, given in pairs]
+        return getattr(_lanes_among(signature.args).emitter(builder), function.__name__)(*masks)
+
+    type_callable(function)(lambda _: typed)
+    for mix in ((MaskType, MaskType), (MaskType, types.Boolean), (types.Boolean, MaskType)):
+        lower_builtin(function, *mix)(lower)
+
+
+_teach_logic(operator.and_)
+_teach_logic(operator.or_)
 
 
 @lower_builtin(operator.pow, LanesType, types.Integer)
@@ -131,7 +158,12 @@ def _whole_power(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 @type_callable(where)
 def _type_of_where(_: Any) -> Any:
-    return lambda condition, if_true, if_false: _lanes_among((condition, if_true, if_false)) or types.float64
+    def typed(condition: Any, if_true: Any, if_false: Any) -> Any:
+        if not isinstance(condition, MaskType | types.Boolean):
+            return None
+        return _lanes_among((condition, if_true, if_false)) or types.float64
+
+    return typed
 
 
 @lower_builtin(where, types.Any, types.Any, types.Any)
@@ -159,13 +191,3 @@ def _scratch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = cgutils.alloca_once(builder, item, size=SCRATCH_SIZE)
     cgutils.memset(builder, array, cgutils.intp_t(SCRATCH_SIZE * context.get_abi_sizeof(item)), 0)
     return array
-
-
-type_callable(len)(lambda _: lambda array: types.intp if array in _POINTERS else None)
-
-
-@lower_builtin(len, types.CPointer)
-def _length(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """An array handed to a stage keeps its length in the eight bytes before its first item."""
-    words = builder.bitcast(values[0], ir.IntType(64).as_pointer())
-    return builder.load(builder.gep(words, [ir.IntType(64)(-1)]))

@@ -18,15 +18,13 @@ from numba.extending import intrinsic
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
 from raingate.numerics.jit import FLAGS, cached, kernel
-from raingate.numerics.lanes import exact_pointer, float_pointer, lanes_pointer
+from raingate.numerics.series import broadcast, exact_series, float_series, lanes_series, varied
 
 Varied = Annotated[Any, "an array whose items differ between parameter sets"]
 Common = Annotated[Any, "an array of plain numbers"]
 
-_MAX_ARGUMENTS = 8
+_MAX_ARGUMENTS = 9
 _CALL = np.dtype([("address", "i8"), ("count", "i8"), ("arrays", "i8", _MAX_ARGUMENTS), ("number", "f8")])
-_ALIGNMENT = WIDTH * 8
-_ZEROS = np.zeros(2 * WIDTH)
 _compile_lock = threading.Lock()
 _programs = threading.local()
 
@@ -36,8 +34,14 @@ def is_built_in(function: Callable[..., None]) -> bool:
     return (function.__module__ or "").startswith("raingate.")
 
 
+def _record_type(form: Any) -> np.dtype:
+    """The layout in memory of a named tuple of floats, whole numbers, truth values and enumerations."""
+    kinds = {float: "f8", bool: "?"}
+    return np.dtype([(name, kinds.get(kind, "i8")) for name, kind in get_type_hints(form).items()], align=True)
+
+
 class Stage:
-    """A kernel whose arguments are arrays, each annotated `Varied` or `Common`, and at most one last ``float``.
+    """A kernel whose arguments are each `Varied`, `Common` or a named tuple of numbers, and at most one last ``float``.
 
     Only Raingate's own kernels are cached: a change to something that a user's kernel calls could not be seen.
     Only they get the unchecked arithmetic, unless ``exact`` says otherwise.
@@ -48,18 +52,19 @@ class Stage:
     ) -> None:
         self.function = function
         exact = not is_built_in(function) if exact is None else exact
-        pointer = exact_pointer if exact else lanes_pointer
+        self._cached = is_built_in(function) and not exact
         self._flags = FLAGS | {"fastmath": False} if exact else FLAGS
-        hints = None if arguments else get_type_hints(function, include_extras=True)
-        kinds = arguments or [hints[name] for name in inspect.signature(function).parameters]  # type: ignore[index]
-        numba_types = {Varied: pointer, Common: float_pointer, float: types.float64}
-        self._signature = types.void(*(numba_types[kind] for kind in kinds))
+        if arguments is None:
+            hints = get_type_hints(function, include_extras=True)
+            arguments = [hints[name] for name in inspect.signature(function).parameters]
+        known = {Varied: exact_series if exact else lanes_series, Common: float_series, float: types.float64}
+        self._signature = types.void(*(known.get(kind) or numba.from_dtype(_record_type(kind)) for kind in arguments))
         self._compiled: Any = None
 
     @property
     def address(self) -> int:
         with _compile_lock:
-            if self._compiled is None and is_built_in(self.function):
+            if self._compiled is None and self._cached:
                 with cached(self.function):
                     self._compiled = numba.cfunc(self._signature, cache=True, **self._flags)(self.function)
             elif self._compiled is None:
@@ -71,39 +76,10 @@ class Stage:
         program.call(self.address, *arguments)
 
 
-def _allocate(count: int, length: int, width: int) -> Array:
-    """``count`` aligned arrays, each preceded by a spare item that ends with its length."""
-    if length == 0:  # NumPy gives an empty slice no address of its own, so point inside a block of zeros
-        return np.ndarray((count, 0, width), buffer=_ZEROS, offset=_ALIGNMENT, strides=(0, 0, 0))
-    size = count * (length + 1) * width
-    memory = np.zeros(size + WIDTH)
-    skip = -memory.ctypes.data % _ALIGNMENT // 8
-    arrays = memory[skip : skip + size].reshape(count, length + 1, width)
-    arrays.view(np.int64)[:, 0, -1] = length
-    return arrays[:, 1:]
-
-
-def varied(length: int) -> Array:
-    """Zeros, (length, WIDTH)."""
-    return _allocate(1, length, WIDTH)[0]
-
-
-def varied_stack(count: int, length: int) -> Array:
-    """Zeros, (count, length, WIDTH). A stage that is given the whole finds ``stack[k][t]`` at k (length + 1) + t."""
-    return _allocate(count, length, WIDTH)
-
-
-def broadcast(values: Array) -> Array:
-    """The same values in every lane."""
-    array = varied(len(values))
-    array[:] = values[:, None]
-    return array
-
-
-def common(values: Any) -> Array:
-    array = _allocate(1, np.size(values), 1)[0, :, 0]
-    array[:] = np.ravel(values)
-    return array
+@Stage
+def clear(series: Varied) -> None:
+    for row in range(len(series)):
+        series[row] = 0.0
 
 
 class Program:
@@ -124,11 +100,15 @@ class Program:
         self._arrays.append(array)
         return array
 
-    def add(self, stage: Stage, *arguments: Array | float) -> None:
+    def add(self, stage: Stage, *arguments: Any) -> None:
         stage.join(self, *arguments)
 
-    def call(self, address: int, *arguments: Array | float) -> None:
-        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+    def call(self, address: int, *arguments: Any) -> None:
+        arrays = [
+            np.array(tuple(argument), _record_type(type(argument))) if isinstance(argument, tuple) else argument
+            for argument in arguments
+            if isinstance(argument, tuple | np.ndarray)
+        ]
         number = arguments[-1] if len(arrays) < len(arguments) else 0.0
         addresses = np.pad([array.ctypes.data for array in arrays], (0, _MAX_ARGUMENTS - len(arrays)))
         self._calls = np.append(self._calls, np.array((address, len(arrays), addresses, number), _CALL))
@@ -151,7 +131,8 @@ class Program:
 
 def elementwise(stage: Stage, *arrays: Array) -> Array:
     """Run ``stage(p, result)`` on each item of some arrays that broadcast together. ``p`` holds an item of each."""
-    if (program := vars(_programs).get(name := str(id(stage)))) is None:
+    name = str(id(stage))
+    if (program := vars(_programs).get(name)) is None:
         program = vars(_programs)[name] = Program()
         program.add(stage, program.parameters(range(len(arrays))), program.result)
     items = np.stack(np.broadcast_arrays(*arrays), axis=-1, dtype=np.float64)
@@ -177,7 +158,7 @@ def _call(_: Any, address: Any, count: Any, arrays: Any, number: Any) -> Any:
 
 @intrinsic
 def _floats_at(_: Any, address: Any) -> Any:
-    return float_pointer(address), lambda c, builder, s, values: builder.inttoptr(
+    return types.CPointer(types.float64)(address), lambda c, builder, s, values: builder.inttoptr(
         values[0], ir.DoubleType().as_pointer()
     )
 

@@ -15,7 +15,8 @@ LOG_ROOT_TWO_PI = 0.5 * log(2 * pi)
 # Smooth remainders, each as a polynomial on (-1, 1), good to about 1e-11.
 _TAIL = polynomial_through(lambda u: special.erfcx(4 * (1 - u) / (1 + u) / sqrt(2)) / (1 + u) / 2, -1, 1, 16)
 _LOW, _HIGH = log(sqrt(-2 * log(0.5))), log(38.0)
-_CENTRE, _RADIUS = (_HIGH + _LOW) / 2, (_HIGH - _LOW) / 2
+_CENTRE = (_HIGH + _LOW) / 2
+_RADIUS = (_HIGH - _LOW) / 2
 
 
 def _quantile_ratio(u: Any) -> Any:
@@ -27,9 +28,10 @@ _QUANTILE = polynomial_through(_quantile_ratio, -1, 1, 16)
 
 
 @inline
-def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
-    total = 0.0 * x
-    for coefficient in coefficients:
+def polynomial(coefficients: tuple[Any, ...], x: Any) -> Any:
+    """Highest power first, in the precision of the coefficients."""
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
         total = total * x + coefficient
     return total
 
@@ -38,7 +40,7 @@ def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
 def _tail_factor(z: Any) -> Any:
     """P(Z > |z|) exp(z² / 2)."""
     shrunk = 8.0 / (4.0 + abs(z))
-    return shrunk * _polynomial(_TAIL, shrunk - 1.0)
+    return shrunk * polynomial(_TAIL, shrunk - 1.0)
 
 
 @inline
@@ -49,7 +51,8 @@ def normal_tail(z: Any) -> Any:
 
 @inline
 def log_normal_cdf(z: Any) -> Any:
-    factor, exponent = _tail_factor(z), -0.5 * z * z
+    factor = _tail_factor(z)
+    exponent = -0.5 * z * z
     return log(where(z < 0.0, factor, 1.0 - factor * exp(exponent))) + where(z < 0.0, exponent, 0.0)
 
 
@@ -57,7 +60,7 @@ def log_normal_cdf(z: Any) -> Any:
 def normal_score(below: Any, above: Any) -> Any:
     """The normal quantile of ``below``, given also its complement so that the upper tail stays exact."""
     depth = sqrt(-2.0 * log(max(min(below, above), 1e-300)))
-    score = depth * _polynomial(_QUANTILE, (log(depth) - _CENTRE) / _RADIUS)
+    score = depth * polynomial(_QUANTILE, (log(depth) - _CENTRE) / _RADIUS)
     return where(below < above, score, -score)
 
 
@@ -75,8 +78,10 @@ def student_score(t: Any, dof: Any) -> Any:
 @inline
 def student_log_constant(dof: Any) -> Any:
     """The log density at zero: log Γ(x + ½) - log Γ(x) at x = dof / 2, shifted up by 6 for its asymptotic series."""
-    x, ratio = dof / 2.0, 1.0
+    x = dof / 2.0
+    ratio = 1.0
     for _ in range(6):
-        ratio, x = ratio * x / (x + 0.5), x + 1.0
+        ratio = ratio * x / (x + 0.5)
+        x = x + 1.0
     series = (-1 / 8 + (1 / 192 + (-1 / 640 + 17 / 14336 / (x * x)) / (x * x)) / (x * x)) / x
     return log(ratio * sqrt(x / (dof * pi))) + series

@@ -28,7 +28,8 @@ def thread_count() -> int:
 @contextmanager
 def limit_threads(count: int) -> Iterator[None]:
     """Cap the threads used by work started from this thread."""
-    before, _local.limit = getattr(_local, "limit", None), count
+    before = getattr(_local, "limit", None)
+    _local.limit = count
     try:
         yield
     finally:
@@ -39,7 +40,8 @@ class _SerialBlas:
     """While any thread is inside, BLAS uses one thread. Its own pool would spin, and fight this one for the cores."""
 
     def __init__(self) -> None:
-        self._lock, self._inside = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._inside = 0
 
     @cached_property
     def _controller(self) -> ThreadpoolController:
@@ -73,7 +75,8 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     if workers <= 1:
         return [function(item) for _, item in jobs]
     results: dict[int, R] = {}
-    queue, share = iter(jobs), max(1, thread_count() // workers)
+    queue = iter(jobs)
+    share = max(1, thread_count() // workers)
 
     def work() -> None:
         with limit_threads(share):

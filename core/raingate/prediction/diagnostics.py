@@ -15,7 +15,8 @@ from raingate.prediction.timeline import Timeline
 SEASONS = ("Dec–Feb", "Mar–May", "Jun–Aug", "Sep–Nov")
 RANGES = {"Lowest 25%": 0.25, "25–50%": 0.5, "50–75%": 0.75, "75–95%": 0.95, "Highest 5%": 1.0}
 _DRAWS = 100
-_PROMPT_ROWS, _FEWEST_MEMBERS = 80_000, 16  # a long record's duration curve draws on fewer members
+_PROMPT_ROWS = 80_000  # a long record's duration curve draws on fewer members
+_FEWEST_MEMBERS = 16
 
 
 def _scored(prediction: Prediction) -> Prediction:
@@ -26,7 +27,8 @@ def _scored(prediction: Prediction) -> Prediction:
 
 def pit_histogram(prediction: Prediction, bins: int = 20) -> pd.DataFrame:
     """Columns left, right, density. The density is 1 throughout for a calibrated model."""
-    rows, edges = _scored(prediction), np.linspace(0, 1, bins + 1)
+    rows = _scored(prediction)
+    edges = np.linspace(0, 1, bins + 1)
     lower, upper = pit_range(rows.distribution, rows.observed, rows.resolution)
     below = [0.0, *(share_below(lower, upper, edge).mean() for edge in edges[1:-1]), 1.0]
     return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "density": np.diff(below) * bins})
@@ -72,7 +74,8 @@ def coverage_by_season(prediction: Prediction) -> pd.DataFrame:
 def autocorrelation(prediction: Prediction, lags: int = 30) -> pd.DataFrame:
     """Columns lag (in rows' steps), observed, modelled, and limit: the 95% bound for independent errors."""
     rows = _scored(prediction)
-    timeline, lag = Timeline.of(rows.index), np.arange(1, lags + 1)
+    timeline = Timeline.of(rows.index)
+    lag = np.arange(1, lags + 1)
     observed, pairs = correlations(*rows.normal_scores(), timeline.steps, np.arange(1, lags + 2))
     modelled = rows.persistence.correlation(lag * timeline.step) if rows.persistence else np.zeros(lags)
     limit = 1.96 / np.sqrt(np.maximum(pairs, 4))
@@ -98,8 +101,10 @@ def reliability(prediction: Prediction, threshold: float, bins: int = 10) -> pd.
     table = pd.DataFrame({"forecast": rows.exceedance(threshold), "observed": rows.observed > threshold})
     grouped = table.groupby(np.minimum(table["forecast"].to_numpy() * bins, bins - 1).astype(int))
     table = grouped.mean().assign(n=grouped.size()).reset_index(drop=True)
-    share, pull = table["observed"], 1.645**2 / table["n"]
-    centre, radius = share + pull / 2, np.sqrt(pull * (share * (1 - share) + pull / 4))
+    share = table["observed"]
+    pull = 1.645**2 / table["n"]
+    centre = share + pull / 2
+    radius = np.sqrt(pull * (share * (1 - share) + pull / 4))
     return table.assign(low=(centre - radius) / (1 + pull), high=(centre + radius) / (1 + pull))
 
 

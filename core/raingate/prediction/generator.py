@@ -92,27 +92,33 @@ def _pack(values: Array, start: Array) -> Array:
         row = values[t]
         table[t, 0], table[t, _STEPS] = row[0], row[_STEPS]
         for k in range(1, _STEPS):
-            below, above = row[k] - row[k - 1], row[k + 1] - row[k]
+            below = row[k] - row[k - 1]
+            above = row[k + 1] - row[k]
             table[t, k] = row[k] - min(max((above - below) / 12, -above / 3), below / 3)
-        table[t, _STEPS + 1], table[t, _STEPS + 2] = start[t], _STEPS / (REACH - start[t])
+        table[t, _STEPS + 1] = start[t]
+        table[t, _STEPS + 2] = _STEPS / (REACH - start[t])
     return table
 
 
 @kernel
 def _generate(state: Array, recursion: Array, table: Array, values: Array) -> None:
-    work, width = new_workspace(), values.shape[1]
+    work = new_workspace()
+    width = values.shape[1]
     cells, ends = np.empty(width, np.uint32), np.empty(2 * width, f32)
-    chords, chord = np.empty(2 * _STEPS, f32), ends.view(np.uint64)  # a chord's foot and rise move as one word
+    chords = np.empty(2 * _STEPS, f32)
+    chord = ends.view(np.uint64)  # a chord's foot and rise move as one word
     words = chords.view(np.uint64)
     for t in range(len(table)):
         next_scores(state, work, recursion, t, width)
         for k in range(_STEPS):
-            chords[2 * k], chords[2 * k + 1] = table[t, k], table[t, k + 1] - table[t, k]
+            chords[2 * k] = table[t, k]
+            chords[2 * k + 1] = table[t, k + 1] - table[t, k]
         start, density = table[t, _STEPS + 1], table[t, _STEPS + 2]
         for i in range(width):
             place = max((work[SCORE + i] - start) * density, f32(0))
             cell = np.int32(min(place, f32(_STEPS - 1)))  # past the table, its last slope carries on
-            work[SCORE + i], cells[i] = place - f32(cell), cell
+            work[SCORE + i] = place - f32(cell)
+            cells[i] = cell
         for i in range(width):
             chord[i] = words[cells[i]]
         for i in range(width):
@@ -149,12 +155,14 @@ class SeriesGenerator:
     def run(self, series: range, seed: int, consume: Consumer, persistent: bool = True) -> None:
         """Generate the numbered series in blocks, which reach ``consume`` from several threads in any order."""
         numbers = np.arange(series.start, series.stop, dtype=np.int32)
-        members, recursion = self.members_of(numbers, seed), self._recursions[persistent]
+        members = self.members_of(numbers, seed)
+        recursion = self._recursions[persistent]
         width = int(np.clip(_BLOCK_VALUES // len(self.prediction) // 32 * 32, 32, WIDTH))
         reused = threading.local()
 
         def run_member(member: int) -> None:
-            own, table = numbers[members == member], self._table(member)
+            own = numbers[members == member]
+            table = self._table(member)
 
             def run_block(block: Array) -> None:
                 if not hasattr(reused, "space"):  # fresh memory would cost more than filling it does
@@ -179,7 +187,8 @@ class SeriesGenerator:
 
     @cached_property
     def _recursions(self) -> dict[bool, Array]:
-        days, independent = Timeline.of(self.prediction.index).days, Persistence.known()
+        days = Timeline.of(self.prediction.index).days
+        independent = Persistence.known()
         choices = {True: self.prediction.persistence or independent, False: independent}
         return {choice: persistence.recursion(days).astype(f32) for choice, persistence in choices.items()}
 

@@ -13,6 +13,7 @@ from numpy import float32 as f32, uint32 as u32
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import inline, kernel
+from raingate.numerics.special import polynomial
 
 WIDTH = 256  # the most series in a block
 
@@ -58,28 +59,21 @@ def _next(a: u32, b: u32, c: u32, d: u32) -> tuple[u32, u32, u32, u32, u32]:
 
 
 @inline
-def _polynomial(coefficients: tuple[f32, ...], x: f32) -> f32:
-    total = coefficients[0]
-    for coefficient in coefficients[1:]:
-        total = total * x + coefficient
-    return total
-
-
-@inline
 def _radius(radial: u32) -> f32:
     """sqrt(-log(uniform)), for Box and Muller's transform. With 31 bits, normals reach 6.6."""
     bits = f32(f32(np.int32(radial >> u32(1))) + f32(0.5)).view(np.int32)
     exponent = np.int32(np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23))  # leaves a mantissa within √2 of 1
     mantissa = np.int32(bits - np.int32(exponent << np.int32(23))).view(f32)
     ratio = (mantissa - f32(1)) / (mantissa + f32(1))
-    return np.sqrt(f32(np.int32(np.int32(31) - exponent)) * f32(math.log(2)) - ratio * _polynomial(_LOG, ratio * ratio))
+    return np.sqrt(f32(np.int32(np.int32(31) - exponent)) * f32(math.log(2)) - ratio * polynomial(_LOG, ratio * ratio))
 
 
 @inline
 def _normal_pair(radius: f32, angular: u32) -> tuple[f32, f32]:
     """An angle within 45° of the diagonal, then a random sign for each coordinate."""
     angle = f32(np.int32(u32(angular << u32(2)))) * f32(math.pi / 2**33)
-    sine, cosine = angle * _polynomial(_SINE, angle * angle), _polynomial(_COSINE, angle * angle)
+    sine = angle * polynomial(_SINE, angle * angle)
+    cosine = polynomial(_COSINE, angle * angle)
     first = u32(f32(radius * (cosine + sine)).view(u32) ^ u32(angular & u32(0x80000000)))
     second = u32(f32(radius * (cosine - sine)).view(u32) ^ u32(u32(angular << u32(1)) & u32(0x80000000)))
     return first.view(f32), second.view(f32)
@@ -104,16 +98,21 @@ def next_scores(state: Array, work: Array, recursion: Array, t: int, width: int)
     d0, d1, d2, spread = recursion[t, 0], recursion[t, 1], recursion[t, 2], recursion[t, 6]
     g0, g1, g2 = recursion[t, 3], recursion[t, 4], recursion[t, 5]
     for i in range(width):
-        fast, middle, slow = d0 * work[_FAST + i], d1 * work[_MIDDLE + i], d2 * work[_SLOW + i]
+        fast = d0 * work[_FAST + i]
+        middle = d1 * work[_MIDDLE + i]
+        slow = d2 * work[_SLOW + i]
         shock, work[_NOISE + i] = work[_NOISE + i], work[_SPARE + i]
         work[SCORE + i] = fast + middle + slow + spread * shock
-        work[_FAST + i], work[_MIDDLE + i], work[_SLOW + i] = fast + g0 * shock, middle + g1 * shock, slow + g2 * shock
+        work[_FAST + i] = fast + g0 * shock
+        work[_MIDDLE + i] = middle + g1 * shock
+        work[_SLOW + i] = slow + g2 * shock
 
 
 @kernel
 def fill_scores(state: Array, recursion: Array, scores: Array) -> None:
     """Fill ``scores`` (T, width) with series of standard normal scores."""
-    work, width = new_workspace(), scores.shape[1]
+    work = new_workspace()
+    width = scores.shape[1]
     for t in range(len(recursion)):
         next_scores(state, work, recursion, t, width)
         for i in range(width):

@@ -67,7 +67,8 @@ class Persistence:
 def _innovations(shares: Array, decays: Array) -> Array:
     """The Kalman filter of the memories, which is the Cholesky factor of the scores' correlation matrix."""
     size = len(shares)
-    table, unknown = np.empty((len(decays), 2 * size + 1)), np.zeros((size, size))
+    table = np.empty((len(decays), 2 * size + 1))
+    unknown = np.zeros((size, size))
     for t in range(len(decays)):
         variance = max(1 - shares.sum(), 1e-9)
         for i in range(size):
@@ -77,7 +78,8 @@ def _innovations(shares: Array, decays: Array) -> Array:
                 unknown[i, j] *= decays[t, i] * decays[t, j]
                 covariance += unknown[i, j]
             unknown[i, i] += shares[i]
-            table[t, i], table[t, size + i] = decays[t, i], covariance
+            table[t, i] = decays[t, i]
+            table[t, size + i] = covariance
             variance += covariance
         table[t, -1] = math.sqrt(variance)
         for i in range(size):
@@ -107,7 +109,8 @@ def correlations(scores: Array, floors: Array, steps: Array, edges: Array) -> tu
     series = np.vstack([np.ones_like(filled), filled, terms])
     running = np.pad(np.cumsum(series, axis=1), ((0, 0), (1, 0)))
     reached = [np.einsum("kt,kt->k", series, running[:, np.searchsorted(steps, steps + edge)]) for edge in edges]
-    products, squares = np.diff(reached, axis=0), (series**2).sum(axis=1)
+    products = np.diff(reached, axis=0)
+    squares = (series**2).sum(axis=1)
     scale = max(squares[1] / squares[2:].sum(), 1e-12)  # 1 for a calibrated model
     grid = np.linspace(-0.6, 1, 801)
     curves = np.maximum.accumulate(products[:, 2:] @ grid ** np.arange(1, _ORDERS + 1)[:, None], axis=1)
@@ -124,7 +127,10 @@ def estimate(scores: Array, floors: Array, timeline: Timeline) -> tuple[Memory, 
     usable = pairs >= _MIN_PAIRS
     if not usable.any():
         return ()
-    found, pairs, first, widths = found[usable], pairs[usable], edges[:-1][usable], np.diff(edges)[usable]
+    found = found[usable]
+    pairs = pairs[usable]
+    first = edges[:-1][usable]
+    widths = np.diff(edges)[usable]
 
     # Roughly Bartlett's standard errors: what persists at shorter lags leaves fewer independent pairs.
     memory = 1 + 2 * (np.cumsum(found.clip(0) ** 2 * widths) - found.clip(0) ** 2 * widths)

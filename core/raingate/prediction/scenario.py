@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from raingate.data.forcing import temperature_roles
 from raingate.data.periods import row_label
 from raingate.data.record import Record
 from raingate.errors import InputError
@@ -130,6 +131,8 @@ class Scenario:
             name = "the run's own weather"
         else:
             return None
+        if reference is not own:
+            reference = like(reference, self.record)
         dates = self.record.frame.index
         same_rows = _lies_within(dates, reference.frame.index)
         if same_rows:
@@ -146,6 +149,15 @@ class Scenario:
         if baseline is None:
             return Outlook(self, prediction, None, "")
         return Outlook(self, prediction, run.predict(baseline.scenario), baseline.name)
+
+
+class ScenarioKeywords(TypedDict, total=False):
+    """A scenario's fields as keyword arguments, for type checkers and editors."""
+
+    historical: Record | None
+    rain_scale: float
+    pet_scale: float
+    temp_shift: float
 
 
 class Baseline(NamedTuple):
@@ -202,6 +214,18 @@ class Outlook:
         if self.change is None:
             return NO_BASELINE
         return f"Against {self.baseline_name}, the mean changes by {self.change}."
+
+
+def like(record: Record, other: Record) -> Record:
+    """The record without any PET or temperature that the other lacks, so that a model completes both alike."""
+    pet = other.values("pet")
+    lacking = set() if temperature_roles(other) else {"temp", "tmax", "tmin"}
+    if pet is None or np.isnan(pet).all():
+        lacking.add("pet")
+    columns = {name: column for name, column in record.columns.items() if column.role not in lacking}
+    if len(columns) == len(record.columns):
+        return record
+    return replace(record, frame=record.frame[list(columns)], columns=columns)
 
 
 def _lies_within(rows: pd.Index, others: pd.Index) -> bool:

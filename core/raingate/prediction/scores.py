@@ -23,10 +23,12 @@ def crps(distribution: Mixture, observed: Array) -> Array:
     kinks = distribution.score(observed)
 
     def integrate(rows: slice, curve: QuantileCurve) -> Array:
-        seen, start = observed[rows, None], np.clip(curve.lowest_scores, _LOW, _HIGH)[:, None]
+        seen = observed[rows, None]
+        start = np.clip(curve.lowest_scores, _LOW, _HIGH)[:, None]
         edges = np.sort(np.hstack([curve.knots(), kinks[rows, None], np.full_like(start, _HIGH)]).clip(start, _HIGH))
         errors = curve.values(edges[:, [0, -1]]) - seen  # beyond the ends, the quantile is held constant
-        below, halves = ndtr(start[:, 0]), np.diff(edges) / 2
+        below = ndtr(start[:, 0])
+        halves = np.diff(edges) / 2
         total = errors[:, 0] * below * ((errors[:, 0] > 0) - below / 2) - errors[:, 1].clip(max=0) * ndtr(-_HIGH)
         for node, weight in zip(_NODES, _WEIGHTS, strict=True):
             scores = edges[:, :-1] + halves * (node + 1)
@@ -52,7 +54,8 @@ def share_below(lower: Array, upper: Array, probability: Array | float) -> Array
 
 def covered(lower: Array, upper: Array, level: float, split_ties: bool) -> Array:
     """Whether each observation is in the central interval. With ``split_ties``, the share of its PIT range that is."""
-    low, high = (1 - level) / 2, (1 + level) / 2
+    low = (1 - level) / 2
+    high = (1 + level) / 2
     if split_ties:
         return share_below(lower, upper, high) - share_below(lower, upper, low)
     return ((upper >= low) & (lower <= high)).astype(float)

@@ -5,21 +5,24 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from raingate.data.periods import FITTING, WARM_UP
-from raingate.data.record import Record
-from raingate.errors import InputError
+from raingate.data.reading import Data
+from raingate.data.units import parse_unit
+from raingate.errors import InputError, argument
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
 from raingate.prediction.timeline import Timeline
+from raingate.risk.amounts import rounded
 from raingate.risk.charging import Charger
 from raingate.risk.curve import Curve
 from raingate.risk.damage_table import read_damage
 from raingate.risk.hazard import hazard_name
+from raingate.risk.keywords import LossKeywords
 from raingate.risk.levels import level_unit
 from raingate.risk.merging import merging_of
 from raingate.risk.relevance import refuse_idle
@@ -31,19 +34,22 @@ from raingate.risk.tally import Tally
 from raingate.runs.run import Run
 
 MAX_VALUES = 200_000_000_000  # series × rows × effort: several minutes of work
-_FIRST_VALUES, _GRADUAL_VALUES, _MOST_VALUES = 12e6, 70e6, 1e9  # in a round
-_FEWEST_SERIES, _MOST_SERIES = 256, 262_144
+_FIRST_VALUES = 12e6  # in a round
+_GRADUAL_VALUES = 70e6
+_MOST_VALUES = 1e9
+_FEWEST_SERIES = 256
+_MOST_SERIES = 262_144
 _PROMPT_ROWS = 40_000  # of tables that can be built before the first answer is due
 _YEAR = 365.25
 
 
 def loss(
     model: Run | Prediction,
-    record: Record | None = None,
+    record: Data | None = None,
     *,
     rain: Run | None = None,
     scenario: Scenario | Mapping[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[LossKeywords],
 ) -> Assessment:
     """Simulate the losses of a run.
 
@@ -55,21 +61,34 @@ def loss(
         options: The fields of `LossSettings`. ``damage`` may also be pairs of level and loss, or a `Path` to a table.
     """
     began = time.perf_counter()
-    subject, settings = subject_and_settings(model, Scenario.of(record, scenario), rain, options)
+    subject, settings = subject_and_settings(model, record, scenario, rain, options)
     refuse_idle(options, settings, {})
     assessment = assess(subject.source(settings), settings)
     return replace(assessment, seconds=time.perf_counter() - began)
 
 
 def subject_and_settings(
-    model: Run | Prediction, scenario: Scenario, rain: Run | None, options: Mapping[str, Any]
+    model: Run | Prediction,
+    record: Data | None,
+    changes: Scenario | Mapping[str, Any] | None,
+    rain: Run | None,
+    options: Mapping[str, Any],
 ) -> tuple[Subject, LossSettings]:
+    if not isinstance(model, Run | Prediction):
+        raise InputError(f"Losses need a run or a prediction, and this is of type {type(model).__name__}.")
+    reader = rain or model
+    if record is not None and isinstance(reader, Run) and not isinstance(record, Scenario):
+        record = reader.read(record)
+    scenario = Scenario.of(record, changes)  # type: ignore[arg-type]
     return Subject(model, scenario.files, rain), loss_settings({**options, **scenario.adjustments})
 
 
 def loss_settings(options: Mapping[str, Any]) -> LossSettings:
     table = read_damage(options["damage"]) if isinstance(options.get("damage"), Path) else {}
-    chosen = {"currency": options["currency"]} if options.get("currency") else {}
+    chosen = {name: options[name] for name in ("currency", "damage_unit") if options.get(name)}
+    stated, given = table.get("damage_unit"), chosen.get("damage_unit")
+    if stated and given and (parse_unit(stated) or stated) != (parse_unit(given) or given):
+        raise InputError(f"The damage table's header says {stated}, and {argument('damage_unit')} says {given}.")
     return LossSettings.from_dict({**options, **table, **chosen})
 
 
@@ -103,7 +122,9 @@ def refine(
 
 
 def _rounds(source: Source, charger: Charger, gradually: bool, began: float) -> Iterator[Assessment]:
-    prediction, settings, years = source.prediction, charger.settings, charger.years
+    prediction = source.prediction
+    settings = charger.settings
+    years = charger.years
     tally = Tally(settings.series, len(years))
     comparable = not source.scenario.adjustments and not np.isnan(prediction.observed[charger.rows]).any()
     observed = charger.history(prediction.observed) if comparable else None
@@ -174,5 +195,10 @@ def _notes(prediction: Prediction, charger: Charger, events_per_year: float) -> 
     share = charger.windows.counted.sum() / np.sum(prediction.period != WARM_UP)
     if share < 0.9:
         yield f"Complete windows cover {share:.0%} of the period. Gaps are made up from the same days of other years."
+    if (curve := charger.curve).start != curve.event_level == curve.threshold and charger.settings.damage:
+        yield (
+            f"The damage table starts at {rounded(curve.start)}, which is passed too often to tell one event from the "
+            "next, so events are formed at the threshold. To weigh a defence at that level, add it as an option."
+        )
     if events_per_year == 0:
         yield "No simulated series reached the threshold. Check its level and its unit."

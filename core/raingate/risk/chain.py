@@ -6,87 +6,30 @@ Each series has its own rain network, rain, catchment parameters and flow errors
 import threading
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import ceil, exp, hypot
+from math import ceil, hypot
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from raingate.catchment.continuation import completed, inputs_of
+from raingate.catchment.generating import FlowGenerator
 from raingate.catchment.model import Inputs
 from raingate.catchment.run import CatchmentRun
-from raingate.catchment.wiring import Wiring
+from raingate.data.durations import DAY, step_name
+from raingate.data.forcing import Forcing
 from raingate.data.periods import HELD_OUT, WARM_UP, row_at, row_label
 from raingate.data.record import Column, Record
-from raingate.errors import InputError
-from raingate.likelihoods.transformed import Transformed
+from raingate.errors import InputError, argument
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
-from raingate.numerics.lanes import largest, scratch, where
-from raingate.numerics.program import Common, Stage, Varied, common, varied
-from raingate.numerics.special import normal_tail
 from raingate.prediction.generator import Consumer, SeriesGenerator
 from raingate.prediction.prediction import Prediction
 from raingate.prediction.scenario import Scenario
 from raingate.risk.sources import Source, is_rain, member_error, member_means
 
-_BRIDGED_DAYS = 3  # a gap in the rain's predictors this short repeats the day before it
+_BRIDGED_ROWS = 3  # a gap in the rain's predictors this short repeats the row before it
 _FEWEST_PAIRINGS = 7  # draws of the catchment's parameters for each rain network
-_SCORES = np.linspace(-7, 7, 1401)
-
-
-@Stage
-def _draw_flow(
-    p: Varied, facts: Common, location: Varied, log_scale: Varied, logits: Varied, pick: Varied, noise: Varied
-) -> None:
-    """Choose each day's expert by the gate, and replace ``noise`` with the flow it gives: `Transformed.value`."""
-    exponent, offset, experts, days = p[0], facts[0], int(facts[1]), len(noise)
-    odds, usual = scratch(exponent), largest(exponent)
-    for day in range(days):
-        centre, spread = location[day], log_scale[day]
-        if experts > 1:
-            for k in range(experts):
-                odds[k + 1] = odds[k] + exp(min(logits[k * (days + 1) + day] - logits[day], 300.0))
-            tail = normal_tail(pick[day])
-            chosen = where(pick[day] < 0.0, tail, 1.0 - tail) * odds[experts]
-            for k in range(1, experts):
-                centre = where(chosen > odds[k], location[k * (days + 1) + day], centre)
-                spread = where(chosen > odds[k], log_scale[k * (days + 1) + day], spread)
-        flow = centre + exp(spread) * noise[day]
-        if usual == 0.0:
-            flow = exp(flow) - offset
-        elif usual != 1.0:
-            flow = max(1.0 + exponent * flow, 1e-30) ** (1.0 / exponent) - offset
-        noise[day] = max(flow, 0.0)
-
-
-class _Catchment:
-    """Turns rain into flow, a few series at a time. One thread uses it."""
-
-    def __init__(self, run: CatchmentRun, inputs: Inputs) -> None:
-        self.model, self.wiring = run.model, Wiring(run.model, inputs, fitting=False)
-        wiring, model = self.wiring, run.model
-        self.pick, self.noise = varied(wiring.days), varied(wiring.days)
-        fitted = model.columns.get("exponent")
-        exponent = (
-            wiring.program.parameters([], [model.errors.exponent])
-            if fitted is None
-            else wiring.program.parameters([fitted])
-        )
-        facts = common([model.offset, len(model.experts)])
-        wiring.program.add(
-            _draw_flow, exponent, facts, wiring.location, wiring.log_scale, wiring.logits, self.pick, self.noise
-        )
-
-    def flow(self, parameters: Array, rain: Array, scores: Array, picks: Array) -> Array:
-        self.wiring.set_rain(rain)
-        self.noise[:], self.pick[:] = scores, picks
-        if "dof" in self.model.columns:
-            for lane, dof in enumerate(parameters[:, self.model.columns["dof"]]):
-                student = Transformed(np.zeros(1), np.ones(1), dof=dof).value(_SCORES)
-                self.noise[:, lane] = np.interp(scores[:, lane], _SCORES, student)
-        self.wiring.program.run(parameters)
-        return self.noise
 
 
 @dataclass(eq=False, kw_only=True)
@@ -127,8 +70,9 @@ class Chain(Source):
 
         def rain_to_flow(numbers: Array, values: Array) -> None:
             if not hasattr(self._threads, "catchment"):
-                self._threads.catchment = _Catchment(self.catchment, self.inputs)
-            catchment, padded = self._threads.catchment, np.resize(numbers, values.shape[1])
+                self._threads.catchment = FlowGenerator(self.catchment.model, self.inputs)
+            catchment = self._threads.catchment
+            padded = np.resize(numbers, values.shape[1])
             parameters = rows[self.draws_of(padded, seed) % len(rows)]
             scores = self.generator.scores(padded, seed, 1, persistent)
             picks = self.generator.scores(padded, seed, 2, persistent) if len(catchment.model.experts) > 1 else scores
@@ -141,20 +85,24 @@ class Chain(Source):
         self.tabulated.run(series, seed, rain_to_flow, persistent)
 
 
-def _unbroken(rain: Prediction, first: int, warm_up: int) -> Prediction:
-    """The longest stretch of days with a rain prediction, from ``warm_up`` days before row ``first``."""
-    if not isinstance(rain.index, pd.DatetimeIndex) or (np.diff(rain.index) < pd.Timedelta(days=1)).any():
-        raise InputError("A catchment needs daily rain, and the rain run is not daily.")
+def _unbroken(rain: Prediction, first: int, warm_up: int, forcing: Forcing) -> Prediction:
+    """The longest stretch of rows with a rain prediction, from ``warm_up`` days before row ``first``."""
+    step = step_name(forcing.step * DAY)
+    if not isinstance(rain.index, pd.DatetimeIndex) or not np.isclose(min(rain.step, 1), forcing.step):
+        raise InputError(f"This catchment needs {step} rain, and the rain run is not {step}.")
+    if forcing.step < 1 and rain.unit != "mm/day":
+        raise InputError(f"This catchment needs rain as a rate. Fit the rain run with {argument('step')} too.")
     begin = rain.index[first] - pd.Timedelta(days=warm_up)
     known = np.flatnonzero(~np.isnan(rain.mean()) & (rain.index >= begin))
-    breaks = np.flatnonzero(np.diff(rain.index[known]) > pd.Timedelta(days=1 + _BRIDGED_DAYS)) + 1
+    breaks = np.flatnonzero(np.diff(rain.index[known]) > (1 + _BRIDGED_ROWS) * forcing.interval) + 1
     stretch = max(np.split(known, breaks), key=len)
-    if len(stretch) < warm_up + 30:
+    if len(stretch) < forcing.rows_in(warm_up + 30):
         raise InputError(
-            f"The rain run predicts at most {len(stretch):,} days in a row. The catchment needs {warm_up} to fill "
-            "its stores, and 30 more."
+            f"The rain run predicts at most {len(stretch) * forcing.step:,.0f} days in a row. "
+            f"The catchment needs {warm_up} to fill its stores, and 30 more."
         )
-    rows = pd.Series(stretch, rain.index[stretch].normalize()).asfreq("D", method="ffill")
+    times = rain.index[stretch].floor(forcing.interval)
+    rows = pd.Series(stretch, times).asfreq(forcing.interval, method="ffill")
     return replace(rain.take(rows.to_numpy()), index=rows.index)
 
 
@@ -165,10 +113,11 @@ def chain(catchment: Any, rain: Prediction, scenario: Scenario, start: str | Non
     if not is_rain(rain):
         stated = f"{rain.name} in {rain.unit}" if rain.unit else rain.name
         raise InputError(f"A catchment needs rain in mm/day, with dry days, but the station run predicts {stated}.")
-    model, warm_up = catchment.model, catchment.settings.warm_up
+    model = catchment.model
+    warm_up = model.periods.fit_start
     first = 0 if start is None else len(rain) - len(rain.since(start))
     asked = len(rain) - first
-    rain = _unbroken(rain, first, warm_up)
+    rain = _unbroken(rain, first, catchment.settings.warm_up, model.forcing)
     real_dates = scenario.historical is None
     mean_rain = Record(pd.DataFrame({"rain": rain.mean()}, rain.index), {"rain": Column("precip", "mm/day")})
     inputs = inputs_of(model, completed(model, mean_rain, real_dates, usual_weather=True), scenario)

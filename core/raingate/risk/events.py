@@ -46,9 +46,11 @@ def roll(values: Array, length: int, largest: bool) -> None:
     """
     rows, width = values.shape
     nothing = -np.inf if largest else 0.0
-    ends, start = np.full((2, length + 1, width), nothing, values.dtype), np.empty(width, values.dtype)
+    ends = np.full((2, length + 1, width), nothing, values.dtype)
+    start = np.empty(width, values.dtype)
     for first in range(0, rows, length):
-        size, this = min(length, rows - first), first // length % 2
+        size = min(length, rows - first)
+        this = first // length % 2
         for row in range(size - 1, 0, -1):
             for i in range(width):
                 ends[this, row, i] = _join(values[first + row, i], ends[this, row + 1, i], largest)
@@ -63,7 +65,9 @@ def roll(values: Array, length: int, largest: bool) -> None:
 @kernel
 def charge_events(windows: Array, series: Array, rule: Rule, damage: Damage, lending: Lending) -> Charges:
     """Charge each event once, at its worst window. ``series`` numbers the first columns of ``windows``."""
-    rows, width, years = len(windows), len(series), lending.borrowers.shape[1]
+    rows = len(windows)
+    width = len(series)
+    years = lending.borrowers.shape[1]
     annual = np.zeros((width, years))
     largest = np.zeros((width, years))
     totals = np.zeros(width)
@@ -83,7 +87,8 @@ def charge_events(windows: Array, series: Array, rule: Rule, damage: Damage, len
         largest[i, year] = max(largest[i, year], loss)
 
     def close(i: int) -> None:
-        row, loss = peak_row[i], charge(damage, peak[i])
+        row = peak_row[i]
+        loss = charge(damage, peak[i])
         totals[i] += loss
         add_to_year(i, own_year[row], loss)
         slot = slots[row]
@@ -110,7 +115,8 @@ def charge_events(windows: Array, series: Array, rule: Rule, damage: Damage, len
                 if begins and peak[i] > 0:
                     close(i)
                 if begins or excess > peak[i]:
-                    peak[i], peak_row[i] = excess, t
+                    peak[i] = excess
+                    peak_row[i] = t
                 last_step[i] = steps[t]
     for i in range(width):
         if peak[i] > 0:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from raingate.data.durations import DAY, step_name, step_text
 from raingate.data.periods import FITTING
 from raingate.data.units import without_unit
 from raingate.errors import InputError
@@ -44,7 +45,9 @@ class Windows:
 
 def windows_of(prediction: Prediction, present: Array, settings: LossSettings) -> Windows:
     """A window counts if each of its rows is present and follows the one before."""
-    index, unit, timeline = prediction.index, prediction.unit, Timeline.of(prediction.index)
+    index = prediction.index
+    unit = prediction.unit
+    timeline = Timeline.of(prediction.index)
     if not timeline.dated:
         raise InputError("Losses are counted by the year, so they need a record with dates.")
     rows = settings.window / timeline.step
@@ -52,10 +55,10 @@ def windows_of(prediction: Prediction, present: Array, settings: LossSettings) -
         span = len(index) * timeline.step
         raise InputError(f"The window of {settings.window:g} days is longer than the record, which has {span:,.0f}.")
     if (length := round(rows)) < 1 or abs(rows - length) > 0.02:
-        raise InputError(
-            f"The window must be a whole number of the record's steps, which are {timeline.step:.4g} days."
-        )
-    steps, held = timeline.steps, np.append(0, np.cumsum(present))
+        step = step_text(round(timeline.step * DAY))
+        raise InputError(f"The window must be a whole number of the record's steps, which are {step} long.")
+    steps = timeline.steps
+    held = np.append(0, np.cumsum(present))
     counted = np.zeros(len(index), bool)
     unbroken = steps[length - 1 :] - steps[: len(steps) - length + 1] == length - 1
     counted[length - 1 :] = unbroken & (held[length:] - held[:-length] == length)
@@ -69,9 +72,15 @@ def windows_of(prediction: Prediction, present: Array, settings: LossSettings) -
 def hazard_name(name: str, windows: Windows, settings: LossSettings) -> str:
     """As in "3-day total of rain"."""
     name = "flow" if name == "Flow" else without_unit(name)
-    if settings.window == windows.length == 1:
-        return f"daily {name}"
-    span = "daily" if settings.window == 1 else f"{settings.window:g}-day"
+    step = step_name(windows.timeline.step * DAY)
+    if windows.length == 1 and settings.window <= 1:
+        return f"{step} {name}"
+    if settings.window <= 1:
+        span = step_name(windows.length * windows.timeline.step * DAY)
+    else:
+        span = f"{settings.window:g}-day"
+    if windows.largest and windows.timeline.step < 1:
+        name = f"{step} {name}"
     return f"{span} {STATISTICS[settings.statistic]} of {name}"
 
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from raingate.data.units import from_depth, is_discharge, parse_unit
-from raingate.errors import InputError
+from raingate.errors import InputError, argument
 from raingate.prediction.prediction import Prediction
 from raingate.risk.settings import LossSettings
 
@@ -25,12 +25,14 @@ def _spelling(unit: str) -> str:
 
 
 def _resolve(given: str, what: str, prediction: Prediction, settings: LossSettings) -> LevelUnit:
-    total, recorded = settings.statistic == "total", prediction.unit
+    total = settings.statistic == "total"
+    recorded = prediction.unit
     own = LevelUnit(recorded.removesuffix("/day") if total else recorded)
     accepted = {own.label, *((recorded, recorded.removesuffix("/day")) if settings.window == 1 else ())}
     if not (given and recorded) or _spelling(given) in map(_spelling, accepted):
         return own
-    mismatch, unit = f"The {what} is in {given}, but the hazard is in {own.label}.", parse_unit(given)
+    mismatch = f"The {what} is in {given}, but the hazard is in {own.label}."
+    unit = parse_unit(given)
     if prediction.is_flow and HEIGHTS.fullmatch(given):
         raise InputError(f"{mismatch} Turn river heights into flows with the gauge's rating curve.")
     if not (unit and prediction.is_flow and is_discharge(given)):
@@ -39,7 +41,7 @@ def _resolve(given: str, what: str, prediction: Prediction, settings: LossSettin
         remedy = "Measure the mean or the maximum, or take one day." if total else "Measure the total, or take one day."
         raise InputError(f"{mismatch} {'A total is an amount, not a rate' if total else 'That is an amount'}. {remedy}")
     if not (area := settings.catchment_area or prediction.area):
-        raise InputError(f"{mismatch} To convert it, give the catchment's area in km² (--catchment-area).")
+        raise InputError(f"{mismatch} To convert it, give the area in km² as {argument('catchment_area')}.")
     return LevelUnit(*from_depth(given, area))
 
 

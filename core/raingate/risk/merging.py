@@ -14,7 +14,8 @@ _NOTICEABLE = 1.01
 
 def merging_of(charger: Charger, windows: Array) -> Merging | None:
     """Try severer thresholds on a few series' rolled windows. If one of them loses more, spells are merging."""
-    settings, curve = charger.settings, charger.curve
+    settings = charger.settings
+    curve = charger.curve
     signed = settings.sign * charger.factor * windows[charger.windows.counted]
     past = signed[signed > settings.sign * curve.event_level]
     if settings.every_day or not len(past):

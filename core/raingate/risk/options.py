@@ -4,13 +4,13 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from raingate.data.record import Record
+from raingate.data.reading import Data
 from raingate.data.units import is_discharge
 from raingate.errors import InputError
 from raingate.options import Options, option
@@ -19,6 +19,7 @@ from raingate.prediction.scenario import Scenario
 from raingate.risk.amounts import rounded
 from raingate.risk.assessment import assess, loss_settings, subject_and_settings
 from raingate.risk.curve import Curve, curve_of_option
+from raingate.risk.keywords import LossKeywords
 from raingate.risk.levels import level_unit
 from raingate.risk.relevance import refuse_idle
 from raingate.risk.results import Assessment
@@ -209,12 +210,12 @@ def as_changes(alternatives: Mapping[str, Mapping[str, Any] | Scenario]) -> dict
 def compare_options(
     model: Run | Prediction,
     alternatives: Mapping[str, Mapping[str, Any] | Scenario],
-    record: Record | None = None,
+    record: Data | None = None,
     *,
     rain: Run | None = None,
     scenario: Scenario | Mapping[str, Any] | None = None,
     progress: Progress = lambda share: None,
-    **options: Any,
+    **options: Unpack[LossKeywords],
 ) -> OptionComparison:
     """The baseline, as `loss` gives it, and a table with a row of `difference` for each named alternative.
 
@@ -230,7 +231,7 @@ def compare_options(
     """
     if len(alternatives) > MAX_OPTIONS or BASELINE in alternatives:
         raise InputError(f"Compare up to {MAX_OPTIONS} options, none of them called {BASELINE}.")
-    subject, settings = subject_and_settings(model, Scenario.of(record, scenario), rain, options)
+    subject, settings = subject_and_settings(model, record, scenario, rain, options)
     named = as_changes(alternatives)
     refuse_idle(options, settings, named)
     for changes in named.values():

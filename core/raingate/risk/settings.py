@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from raingate.data.durations import parse_days
 from raingate.errors import InputError, choose
 from raingate.options import Options, option
 
 STATISTICS = {"total": "total", "mean": "mean", "max": "maximum"}
-MAX_SERIES, MAX_DAMAGE_ROWS, MAX_MONEY = 10_000_000, 1000, 1e18
+MAX_SERIES = 10_000_000
+MAX_DAMAGE_ROWS = 1000
+MAX_MONEY = 1e18
 _THRESHOLD = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\d\s.,].*)?", re.IGNORECASE)
 
 
@@ -25,12 +28,14 @@ def _flat(table: Any) -> Any:
 class LossSettings(Options):
     """Money is in any one currency. Levels are in the unit of the hazard."""
 
-    window: float = option(3, "Days over which the hazard is measured.", metavar="DAYS")
+    window: float = option(
+        3, "Days over which the hazard is measured, or a span such as 6h.", metavar="DAYS", parse=parse_days
+    )
     statistic: str = option("total", "The hazard is the window's total, mean or max.")
     threshold: str | None = option(
         None,
         "Where losses start: a value (35, '35 mm' or '120 m3/s') or a percentile of the fitting "
-        "period (99%). Default: where the damage table starts, or else 99% (1% with --below).",
+        "period (99%). Default: where the damage table starts, or else 99% (1% for lows).",
         metavar="LEVEL",
     )
     below: bool = option(False, "Losses come from values below the threshold, as for low flow or frost.")

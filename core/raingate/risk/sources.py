@@ -87,7 +87,8 @@ def direct_source(model: Run | Prediction, scenario: Scenario, start: str | None
     """A run's own series. A catchment is run on the scenario's weather. A station's generated rain is scaled."""
     fitted = model if isinstance(model, Prediction) else model.prediction
     if isinstance(model, Run) and fitted.is_flow:
-        prediction, scale = model.predict(scenario), 1.0
+        prediction = model.predict(scenario)
+        scale = 1.0
         if scenario.adjustments:  # the observations still say which windows count
             prediction = replace(prediction, observed=model.predict(scenario.files).observed)
     else:

@@ -12,11 +12,12 @@ _EXAMPLE_LOSS = 10_000.0
 
 
 def suggested_options(run: Run) -> dict[str, Any]:
-    """Options for `loss`: three days' total of rain, and otherwise one day's mean."""
+    """Options for `loss`: three days' total of rain, a day's peak of sub-daily flow, or else one day's mean."""
     prediction = run.prediction
     step = Timeline.of(prediction.index).step
     rain = not prediction.is_flow and is_rain(prediction)
     window = max(round((3 if rain else 1) / step), 1) * step
     spread = float(np.nanstd(prediction.observed)) * (window / step if rain else 1)
     rate = float(f"{_EXAMPLE_LOSS / (spread or 1):.1g}")
-    return {"window": round(window, 6), "statistic": "total" if rain else "mean", "fixed": _EXAMPLE_LOSS, "rate": rate}
+    statistic = "total" if rain else "max" if prediction.is_flow and step < 1 else "mean"
+    return {"window": round(window, 6), "statistic": statistic, "fixed": _EXAMPLE_LOSS, "rate": rate}

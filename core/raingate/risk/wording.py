@@ -23,7 +23,8 @@ def level(assessment: Assessment, value: float) -> str:
 
 
 def event_sentence(assessment: Assessment) -> str:
-    rate, settings = assessment.events_per_year, assessment.settings
+    rate = assessment.events_per_year
+    settings = assessment.settings
     often = (
         f"about {rounded(rate, 2)} times a year"
         if rate >= 1.05
@@ -59,7 +60,8 @@ def merging_sentence(assessment: Assessment) -> str:
 
 def headlines(assessment: Assessment) -> list[str]:
     """What happens, what it costs, how bad a year can be, and how the model compares with the record."""
-    a, currency = assessment, assessment.settings.currency
+    a = assessment
+    currency = assessment.settings.currency
     sentences = [event_sentence(a)]
     if not a.expected_annual:
         return [*sentences, "No loss is expected."]
@@ -105,10 +107,8 @@ def cautions(assessment: Assessment) -> list[str]:
 
 def return_period_table(assessment: Assessment) -> pd.DataFrame:
     """The exceedance table as text."""
-    currency, table = (
-        assessment.settings.currency,
-        assessment.curve[assessment.curve["return_period"].isin(RETURN_PERIODS)],
-    )
+    currency = assessment.settings.currency
+    table = assessment.curve[assessment.curve["return_period"].isin(RETURN_PERIODS)]
     rows = [
         (
             f"1 in {row.return_period:.0f} years" + (" (beyond the record)" if row.beyond_record else ""),

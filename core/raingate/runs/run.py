@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from raingate.data.options import ReadOptions
 from raingate.data.periods import HELD_OUT, row_label
+from raingate.data.reading import Data, read_data
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.outputs import RUN, check_output
 from raingate.prediction.prediction import Prediction
-from raingate.prediction.scenario import Scenario
+from raingate.prediction.scenario import Scenario, ScenarioKeywords
 from raingate.runs.file import encode
 from raingate.runs.inference_data import PosteriorDraws, arviz_groups, for_arviz
 from raingate.runs.settings import Settings
@@ -101,14 +103,15 @@ class Run(ABC):
         """On the run's own record."""
         return self.predict_own()
 
-    def predict(self, record: Record | Scenario | None = None, **changes: Any) -> Prediction:
+    def predict(self, record: Data | Scenario | None = None, **changes: Unpack[ScenarioKeywords]) -> Prediction:
         """The predictive distribution on every row of the run's own record, or of other weather.
 
         Args:
-            record: New forcing or predictors, or a whole `Scenario`.
+            record: New forcing or predictors, in any form that `read` takes, or a whole `Scenario`.
             changes: Further fields of the scenario, such as ``rain_scale=0.9``.
         """
-        scenario = Scenario.of(record, changes)
+        weather = record if record is None or isinstance(record, Scenario) else self.read(record)
+        scenario = Scenario.of(weather, changes)
         return self.predict_under(scenario) if scenario else self.prediction
 
     @cached_property
@@ -126,6 +129,10 @@ class Run(ABC):
     def reading(self) -> dict[str, Any]:
         """The options with which to read new forcing or predictors for this run."""
         return self.settings.reading | self.record.reading
+
+    def read(self, data: Data) -> Record:
+        """New forcing or predictors from files or frames, read as this run's own were. A record stays as it is."""
+        return data if isinstance(data, Record) else read_data(data, ReadOptions(**self.reading))
 
     def notes_on(self, scenario: Scenario) -> list[str]:
         """What to tell someone who predicts under this scenario."""

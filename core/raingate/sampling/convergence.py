@@ -9,7 +9,8 @@ from scipy.special import ndtri
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import parallel_map
 
-MOST_RHAT, LEAST_ESS = 1.01, 400
+MOST_RHAT = 1.01
+LEAST_ESS = 400
 
 
 @dataclass(frozen=True, eq=False)

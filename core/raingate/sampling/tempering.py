@@ -76,7 +76,8 @@ def _largest_rise(log_weights: Array, limit: float) -> float:
 
     if keeps_ess(limit):
         return limit
-    low, high = limit * 1e-30, limit
+    low = limit * 1e-30
+    high = limit
     for _ in range(12):
         middle = np.sqrt(low * high)
         low, high = (middle, high) if keeps_ess(middle) else (low, middle)

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from raingate.numerics.arrays import Array
-from raingate.station.ensemble import Ensemble, fold_count
 from raingate.station.model import Committee
+from raingate.station.restarts import Restarts, fold_count
 from raingate.station.settings import StationSettings
 
 MOST_DISAGREEMENT = 0.05  # in probability
@@ -55,22 +55,22 @@ class RestartError:
         return np.asarray(squares / max(len(figures) - folds, 1) / len(figures))
 
 
-def disagreement(ensembles: Sequence[Ensemble], committees: Sequence[Committee]) -> float:
+def disagreement(trainings: Sequence[Restarts], committees: Sequence[Committee]) -> float:
     """How far another seed would move the probability of lying at or below a fitted value: the root mean square.
 
     A lone network is compared with the restart that came second, since another seed might have kept that.
     """
 
-    def probabilities(ensemble: Ensemble, committee: Committee) -> Array:
-        bodies = replace(committee, tail=None).members(ensemble.rows)
-        return np.array([body.cdf(ensemble.values) for body in bodies])
+    def probabilities(restarts: Restarts, committee: Committee) -> Array:
+        bodies = replace(committee, tail=None).members(restarts.rows)
+        return np.array([body.cdf(restarts.values) for body in bodies])
 
-    first = ensembles[0]
+    first = trainings[0]
     if first.single:
         best = first.state.kept_weights[first.ranking(first.state.kept_weights)[:2]]
         pair = probabilities(first, replace(committees[0], weights=best))
         return float(np.sqrt(np.mean((pair[0] - pair[-1]) ** 2) / 2))
-    used = [pair for pair in zip(ensembles, committees, strict=True) if pair[1].share]
-    forms = [probabilities(ensemble, committee) for ensemble, committee in used]
+    used = [pair for pair in zip(trainings, committees, strict=True) if pair[1].share]
+    forms = [probabilities(restarts, committee) for restarts, committee in used]
     error = RestartError(tuple(len(form) for form in forms), first.folds)
     return float(np.sqrt(error.variance(forms, np.array([committee.share for _, committee in used])).mean()))

@@ -17,7 +17,8 @@ from raingate.likelihoods.transformed import Transformed
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction
 
-_COMPONENTS, _EM_POINTS = 5, 1000
+_COMPONENTS = 5
+_EM_POINTS = 1000
 _LEAST_IN_SEASON = 250  # a month with fewer rows borrows from its neighbours
 
 
@@ -47,7 +48,8 @@ def _levels(rows: int) -> Array:
 def _empirical(values: Array, levels: Array, censored: bool, least_gap: float) -> Array:
     """(2, Q): probabilities and quantiles."""
     if censored:
-        amounts, dry = values[values > 0], ((values == 0).sum() + 0.5) / (len(values) + 1)
+        amounts = values[values > 0]
+        dry = ((values == 0).sum() + 0.5) / (len(values) + 1)
         quantiles = np.r_[0.0, np.quantile(amounts if len(amounts) else 0.0, levels)]
         levels = dry + (1 - dry) * np.r_[0.0, levels]
     else:
@@ -57,8 +59,11 @@ def _empirical(values: Array, levels: Array, censored: bool, least_gap: float) -
 
 def baselines(fitted: Prediction, index: pd.Index) -> dict[str, Distribution]:
     """Each reference model, made from the observations in ``fitted``, for the rows of ``index``."""
-    values, resolution, ones = fitted.observed, fitted.resolution, np.ones(len(index))
-    censored, spread = fitted.distribution.mass_at_zero and values.min() == 0, values.std()
+    values = fitted.observed
+    resolution = fitted.resolution
+    ones = np.ones(len(index))
+    censored = fitted.distribution.mass_at_zero and values.min() == 0
+    spread = values.std()
 
     def normal(mean: float, deviation: float) -> Transformed:
         return Transformed(mean * ones, deviation * ones, censored=censored)
@@ -67,7 +72,8 @@ def baselines(fitted: Prediction, index: pd.Index) -> dict[str, Distribution]:
         probabilities, quantiles = np.broadcast_to(knots, (*knots.shape[:2], len(index)))
         return Piecewise(probabilities, quantiles, resolution, censored)
 
-    levels, gap = _levels(len(values)), 1e-6 * spread
+    levels = _levels(len(values))
+    gap = 1e-6 * spread
     points = np.quantile(values, (np.arange(_EM_POINTS) + 0.5) / _EM_POINTS)[:, None]
     floor = max(resolution / math.sqrt(2 * math.pi), 0.01 * spread)
     weights, means, deviations = fit_normal_mixture(points, np.full(_EM_POINTS, 1 / _EM_POINTS), floor, 60)
@@ -78,8 +84,10 @@ def baselines(fitted: Prediction, index: pd.Index) -> dict[str, Distribution]:
         "Gaussian mixture": Mixture(tuple(map(normal, means[:, 0], deviations[:, 0])), weights[:, 0]),
     }
     if isinstance(index, pd.DatetimeIndex):
-        months, least = fitted.index.month.to_numpy() - 1, min(_LEAST_IN_SEASON, len(values) // 5)
-        levels, knots = _levels(max(len(values) // len(set(months)), least)), []
+        months = fitted.index.month.to_numpy() - 1
+        least = min(_LEAST_IN_SEASON, len(values) // 5)
+        levels = _levels(max(len(values) // len(set(months)), least))
+        knots = []
         for month in range(12):
             apart = np.abs((months - month + 6) % 12 - 6)
             knots.append(_empirical(values[apart <= np.sort(apart)[least - 1]], levels, censored, gap))

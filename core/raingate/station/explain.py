@@ -12,7 +12,8 @@ from raingate.station.features import YEAR
 from raingate.station.model import Model
 from raingate.station.run import StationRun
 
-_SAMPLE, _POINTS = 1500, 120
+_SAMPLE = 1500
+_POINTS = 120
 _BAND = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
 
@@ -26,7 +27,8 @@ def predictors(model: Model) -> dict[str, list[int]]:
 
 def survivors(model: Model) -> pd.Series:
     """The share of networks in which each predictor still has a path to an output."""
-    alive, weights = np.vstack([committee.survivors() for committee in model.used]), model.member_weights
+    alive = np.vstack([committee.survivors() for committee in model.used])
+    weights = model.member_weights
     shares = {name: weights @ alive[:, columns].any(axis=1) for name, columns in predictors(model).items()}
     return pd.Series(shares).clip(upper=1.0)
 
@@ -35,10 +37,13 @@ def survival(run: StationRun) -> pd.DataFrame:
     """For each predictor, most important first: the share of networks in which it ``survived`` pruning, and its
     ``importance``, which is how far the NLPD of fitting rows rises when its values are shuffled.
     """
-    model, random = run.model, np.random.default_rng(0)
+    model = run.model
+    random = np.random.default_rng(0)
     rows = random.permutation(run.fitted_rows)[:_SAMPLE]
-    table, observed = run.table[rows], run.prediction.observed[rows]
-    before, found = model.distribution(table).log_density(observed), {}
+    table = run.table[rows]
+    observed = run.prediction.observed[rows]
+    before = model.distribution(table).log_density(observed)
+    found = {}
     for name, columns in predictors(model).items():
         shuffled = table.copy()
         shuffled[:, columns] = np.roll(table[:, columns], 1, axis=0)
@@ -58,7 +63,8 @@ def response(run: StationRun, predictor: str) -> pd.DataFrame:
 
     The index is the predictor's value or, for a cycle, the day of the year or the hour.
     """
-    model, fitted = run.model, run.fitted_table
+    model = run.model
+    fitted = run.fitted_table
     columns = choose(predictors(model), predictor, "predictor")
     table = np.tile(np.median(fitted, axis=0), (_POINTS, 1))
     if model.features[columns[0]].is_cycle:
@@ -69,7 +75,8 @@ def response(run: StationRun, predictor: str) -> pd.DataFrame:
     else:
         low, high = np.quantile(fitted[:, columns[0]], [0.002, 0.998])
         if low == high:  # a rare flag
-            low, high = fitted[:, columns[0]].min(), fitted[:, columns[0]].max()
+            low = fitted[:, columns[0]].min()
+            high = fitted[:, columns[0]].max()
         values = table[:, columns[0]] = np.linspace(low, high, _POINTS)
     return pd.DataFrame(band(model.distribution(table)), pd.Index(values, name=predictor))
 

@@ -13,7 +13,8 @@ from raingate.prediction.prediction import Prediction
 from raingate.station.baselines import fit_normal_mixture
 
 PERCENTS = (0.1, 0.5, 1, 2.5, *range(5, 100, 5), 97.5, 99, 99.5, 99.9)
-_LOW, _HIGH, _TOLERANCE = -4.5, 5.5, 6e-3  # of normal scores
+_LOW, _HIGH = -4.5, 5.5  # normal scores
+_TOLERANCE = 6e-3
 
 
 def _frame(prediction: Prediction, columns: dict[str, Array]) -> pd.DataFrame:
@@ -29,7 +30,8 @@ def _grid(low: float, high: float, count: int) -> tuple[Array, Array]:
 
 def as_gaussian(prediction: Prediction) -> pd.DataFrame:
     """Columns ``mean`` and ``sd``."""
-    (scores, masses), mean = _grid(_LOW, _HIGH, 200), prediction.mean()
+    (scores, masses) = _grid(_LOW, _HIGH, 200)
+    mean = prediction.mean()
 
     def variance(rows: slice, curve: QuantileCurve) -> Array:
         return (curve.values(np.tile(scores, (len(mean[rows]), 1))) - mean[rows, None]) ** 2 @ masses
@@ -49,7 +51,8 @@ def as_mixture(prediction: Prediction) -> pd.DataFrame:
 
     If the target has a mass at zero, it is ``p_zero``, and the weights sum to the rest.
     """
-    distribution, (scores, masses) = prediction.distribution, _grid(-3.6, 3.8, 50)
+    distribution = prediction.distribution
+    (scores, masses) = _grid(-3.6, 3.8, 50)
     wet = prediction.exceedance(0.0) if distribution.mass_at_zero else np.ones(len(prediction))
 
     def components(rows: slice, curve: QuantileCurve) -> Array:

@@ -12,7 +12,8 @@ from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.timeline import Timeline
 
-YEAR, DAY = "time of year", "time of day"
+YEAR = "time of year"
+DAY = "time of day"
 _LEAST_SHARE = 0.8  # of a rolling window that must have values
 
 
@@ -78,7 +79,8 @@ def clock(record: Record) -> Array:
 
 def evaluate(features: Sequence[Feature], record: Record) -> Array:
     """(rows, features), with NaN where one is missing. Lags and means go by time, so they never reach over a gap."""
-    table, times = np.empty((len(features), len(record.frame))), clock(record)
+    table = np.empty((len(features), len(record.frame)))
+    times = clock(record)
     for column, feature in zip(table, features, strict=True):
         if feature.is_cycle:
             column[:] = feature.wave(phase(record.frame.index, feature.source))

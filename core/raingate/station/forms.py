@@ -135,7 +135,8 @@ class Form:
         line = np.log(amounts) if likelihood.scale == "log" else straighten(amounts, knee)
         usual = line.clip(*np.quantile(line, [0.01, 0.99], method="nearest"))  # one wild value must not set the scale
         usual = usual if np.ptp(usual) else line
-        centre, width = float(usual.mean()), 1.0 if "gamma" in likelihood.parts else float(usual.std())
+        centre = float(usual.mean())
+        width = 1.0 if "gamma" in likelihood.parts else float(usual.std())
         logarithmic = likelihood.scale == "log"
         return cls(
             name=name,
@@ -183,12 +184,16 @@ class Form:
     @property
     def constants(self) -> Array:
         """For the losses. No component's peak may be higher than that of a box one resolution wide."""
-        floor, rise, limit = self.resolution / math.sqrt(2 * math.pi) / self.width, 0.0, 1.0
+        floor = self.resolution / math.sqrt(2 * math.pi) / self.width
+        rise = 0.0
+        limit = 1.0
         if self.likelihood.scale == "log":
             floor, rise, limit = 0.0, floor / math.exp(self.centre), self.resolution / 2 / math.exp(self.centre)
         elif self.knee:
-            floor, shrink = floor / self.knee, math.exp(-self.centre) / self.knee
-            rise, limit = floor * self.knee * shrink, self.resolution / 2 * shrink
+            floor = floor / self.knee
+            shrink = math.exp(-self.centre) / self.knee
+            rise = floor * self.knee * shrink
+            limit = self.resolution / 2 * shrink
         return np.array([self.outputs - self.hurdle, max(floor, _LEAST_SPREAD), rise, self.width, limit])
 
     def standardise(self, values: Array) -> tuple[Array, Array, Array]:
@@ -196,9 +201,11 @@ class Form:
         wet = values > 0 if self.hurdle else np.ones(len(values), bool)
         amounts = np.where(wet, values, 1.0)
         if self.likelihood.scale == "log":
-            line, log_slope = np.log(amounts), -np.log(amounts)
+            line = np.log(amounts)
+            log_slope = -np.log(amounts)
         else:
-            line, log_slope = straighten(amounts, self.knee), straighten_log_slope(amounts, self.knee)
+            line = straighten(amounts, self.knee)
+            log_slope = straighten_log_slope(amounts, self.knee)
         return wet * (line - self.centre) / self.width, wet, wet * (math.log(self.width) - log_slope)
 
     def bounded(self, outputs: Array, widening: float = 0.0) -> Array:
@@ -231,7 +238,8 @@ class Form:
     def _component(self, part: Part, outputs: Array) -> Distribution:
         floor = losses.least_spread(np.exp(np.clip(self.width * outputs[0], -600, 600)), self.constants)
         square = floor**2 + np.exp(2 * outputs[1])
-        location, scale = self.centre + self.width * outputs[0], self.width * np.sqrt(square)
+        location = self.centre + self.width * outputs[0]
+        scale = self.width * np.sqrt(square)
         if part == "gamma":
             return Gamma(1 / square, np.exp(location) * square)
         if part == "sinh-arcsinh":
@@ -244,7 +252,9 @@ class Form:
 
 def check_support(name: str, values: Array, target: str) -> None:
     """Refuse a likelihood that gives some of these values no probability."""
-    likelihood, negatives, zeros = LIKELIHOODS[name], int((values < 0).sum()), int((values == 0).sum())
+    likelihood = LIKELIHOODS[name]
+    negatives = int((values < 0).sum())
+    zeros = int((values == 0).sum())
     if likelihood.scale == "log" and negatives:
         raise InputError(
             f"{target} is below zero on {negatives:,} rows, which '{name}' cannot describe. Use 'gaussian' or 'warped'."

@@ -11,12 +11,16 @@ from raingate.numerics.jit import inline
 from raingate.numerics.lanes import where
 from raingate.numerics.program import Common, Varied
 from raingate.numerics.special import LOG_ROOT_TWO_PI
-from raingate.station.tiles import SLOTS
+from raingate.numerics.tiles import SLOTS
 
-TARGET, WET, LOSS = SLOTS - 1, SLOTS - 2, SLOTS - 1
+TARGET = SLOTS - 1
+WET = SLOTS - 2
+LOSS = SLOTS - 1
 _SCRATCH = SLOTS - 8  # a mixture's components keep their weights from here up
 AMOUNT_OUTPUTS, FLOOR, FLOOR_RISE, FLOOR_RATE, FLOOR_LIMIT = range(5)  # places in ``constants``
-LEAST_TAIL, TAIL_RANGE, LARGEST_SKEW = 0.5, 1.0, 1.0
+LEAST_TAIL = 0.5
+TAIL_RANGE = 1.0
+LARGEST_SKEW = 1.0
 
 
 @inline
@@ -52,11 +56,14 @@ def _normal(target: Any, location: Any, output: Any, constants: Any) -> tuple[An
 def _gamma(target: Any, location: Any, output: Any, constants: Any) -> tuple[Any, Any, Any]:
     """The target is log y, the location the log of the mean, and the spread the coefficient of variation."""
     variation, by_location, by_output = _spread(location, output, constants)
-    shape, ratio = 1.0 / variation, exp(target - location)
+    shape = 1.0 / variation
+    ratio = exp(target - location)
     # Stirling's series at shape + 4, brought back down by the recurrence.
-    first, second = shape * (shape + 3.0), (shape + 1.0) * (shape + 2.0)
+    first = shape * (shape + 3.0)
+    second = (shape + 1.0) * (shape + 2.0)
     inverse = 1.0 / (shape + 4.0)
-    square, growth = inverse * inverse, log(1.0 + 4.0 * variation)
+    square = inverse * inverse
+    growth = log(1.0 + 4.0 * variation)
     series = inverse * (1 / 12 - square * (1 / 360 - square / 1260))
     raised = (shape + 4.0) * (shape + 4.0)
     falling = log(raised * raised * inverse / (first * second) * sqrt(shape + 4.0))
@@ -103,7 +110,8 @@ def sinh_arcsinh(row: Varied, constants: Common, slopes: Varied) -> None:
     size = log(abs(z) + root)
     angle = where(z < 0.0, -size, size)
     rising = exp(tail * angle - skew)
-    sinh, cosh = 0.5 * (rising - 1.0 / rising), 0.5 * (rising + 1.0 / rising)
+    sinh = 0.5 * (rising - 1.0 / rising)
+    cosh = 0.5 * (rising + 1.0 / rising)
     slopes[LOSS] = 0.5 * sinh * sinh + LOG_ROOT_TWO_PI - log(cosh * tail * inverse / root)
     by_angle = sinh * cosh - sinh / cosh
     by_z = (by_angle * tail + z / root) / root
@@ -119,12 +127,14 @@ def _mix(row: Any, slopes: Any, count: int) -> None:
 
     Outputs: each component's location and log spread, then a gate logit for each but the first.
     """
-    least, gates = slopes[_SCRATCH], 1.0 + 0.0 * row[0]
+    least = slopes[_SCRATCH]
+    gates = 1.0 + 0.0 * row[0]
     for k in range(1, count):
         logit = min(row[2 * count + k - 1], 500.0)  # beyond this exp saturates, and the loss would fall without end
         slopes[_SCRATCH + k] -= logit
         slopes[2 * count + k - 1] = exp(logit)
-        least, gates = min(least, slopes[_SCRATCH + k]), gates + slopes[2 * count + k - 1]
+        least = min(least, slopes[_SCRATCH + k])
+        gates = gates + slopes[2 * count + k - 1]
     total = 0.0 * least
     for k in range(count):
         slopes[_SCRATCH + k] = exp(least - slopes[_SCRATCH + k])
@@ -155,7 +165,8 @@ def gamma_and_lognormal(row: Varied, constants: Common, slopes: Varied) -> None:
 
 def occurrence(row: Varied, constants: Common, slopes: Varied) -> None:
     """Runs after a loss for the amount, which then counts on wet rows only. Output: the logit of being wet."""
-    last, wet = int(constants[AMOUNT_OUTPUTS]), row[WET] > 0.5
+    last = int(constants[AMOUNT_OUTPUTS])
+    wet = row[WET] > 0.5
     for output in range(last):
         slopes[output] = where(wet, slopes[output], 0.0)
     logit = row[last]

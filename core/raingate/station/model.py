@@ -106,8 +106,10 @@ class Model:
         if not mixtures:
             return None
         committee = max(mixtures, key=lambda committee: committee.share)
-        form, (rows, missing) = committee.form, self._rows(table)
-        total, alike = np.zeros((form.components, len(table))), len(set(form.parts)) == 1
+        form = committee.form
+        (rows, missing) = self._rows(table)
+        total = np.zeros((form.components, len(table)))
+        alike = len(set(form.parts)) == 1
         for outputs in committee.outputs(rows):
             total += form.gate(outputs)[np.argsort(outputs[form.locations].mean(axis=1)) if alike else slice(None)]
         middle = [f"Component {number}" for number in range(2, form.components)]

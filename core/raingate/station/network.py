@@ -12,11 +12,10 @@ import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.instructions import WIDTH
-from raingate.numerics.jit import kernel
-from raingate.numerics.program import Stage, varied
-from raingate.station import tiles
-from raingate.station.losses import LOSS, TARGET, WET
-from raingate.station.tiles import GROUPS, PARTIALS, SLOTS, TILE
+from raingate.numerics.program import Stage
+from raingate.numerics.series import varied
+from raingate.numerics.tiles import GROUPS, PARTIALS, SLOTS, TILE
+from raingate.station.propagation import Workspace, loss_and_gradient, tabulate
 
 BIAS, HIDDEN = -1, 0  # weight classes; output o has class o + 1
 
@@ -40,7 +39,8 @@ class Shape:
     def classes(self) -> Array:
         classes = np.full(self.size, BIAS)
         hidden, output = self.layers(classes)
-        hidden[:, :-1], output[:, :-1] = HIDDEN, np.arange(1, self.outputs + 1)[:, None]
+        hidden[:, :-1] = HIDDEN
+        output[:, :-1] = np.arange(1, self.outputs + 1)[:, None]
         return classes
 
 
@@ -66,111 +66,34 @@ class Network:
     """A shape, a likelihood and rows to evaluate them on. It owns working memory, so one thread uses it at a time."""
 
     def __init__(self, shape: Shape, rows: Rows, stages: Sequence[Stage] = (), constants: Any = (0.0,)) -> None:
-        self.shape, self.rows = shape, rows
-        self.arguments = (
-            rows.tiles,
-            rows.count,
-            shape.units,
-            shape.outputs,
-            np.array([stage.address for stage in stages], np.int64),
-            np.array(constants, np.float64),
-            varied(2 * GROUPS * SLOTS).reshape(2, GROUPS, SLOTS, WIDTH),
-            _aligned(shape.units + shape.outputs + 1, TILE),
-            _aligned(shape.size, PARTIALS),
+        self.shape = shape
+        self.rows = rows
+        outputs, slopes = varied(2 * GROUPS * SLOTS).reshape(2, GROUPS, SLOTS, WIDTH)
+        self.workspace = Workspace(
+            data=rows.tiles,
+            row_count=rows.count,
+            units=shape.units,
+            output_count=shape.outputs,
+            stages=np.array([stage.address for stage in stages], np.int64),
+            constants=np.array(constants, np.float64),
+            weights=_aligned(shape.size),
+            alive=np.zeros(shape.units, bool),
+            activations=_aligned(shape.units, TILE),
+            outputs=outputs,
+            slopes=slopes,
+            counted_slopes=_aligned(shape.outputs, TILE),
+            counted=_aligned(TILE),
+            sums=_aligned(shape.size, PARTIALS),
         )
 
     def loss(self, weights: Array, left_out: tuple[int, int] = (0, 0)) -> tuple[float, Array]:
         """The negative log-likelihood and its gradient, summed over the rows outside a range."""
         gradient = np.empty(self.shape.size)
-        return sweep(self.arguments, weights, left_out[0], left_out[1], gradient, np.empty((0, 0))), gradient
+        return loss_and_gradient(self.workspace, weights, *left_out, gradient), gradient
 
     def table(self, weights: Array, rows: tuple[int, int] | None = None) -> Array:
         """Each output and then the loss, for each row of a range: (outputs + 1, rows)."""
         start, stop = rows or (0, self.rows.count)
         table = np.empty((self.shape.outputs + 1, stop - start))
-        sweep(self.arguments, weights, start, stop, np.empty(0), table)
+        tabulate(self.workspace, weights, start, stop, table)
         return table
-
-
-@kernel(reorder=True)
-def sweep(arguments: Any, weights: Array, start: int, stop: int, gradient: Array, table: Array) -> float:
-    """Fill ``gradient`` from the rows outside start:stop or, if it is empty, ``table`` from the rows inside."""
-    data, count, units, outputs, stages, constants, work, held, sums = arguments
-    columns, learning = data.shape[1], len(gradient) > 0
-    width = columns - 2
-    first_output, output_width = units * width, units + width
-    row, slopes, counted = work[0], work[1], units + outputs  # `held` keeps activations, slopes and the row mask
-    single, alive = np.empty(len(weights), np.float32), np.empty(units, np.bool_)
-    for i in range(len(weights)):
-        single[i] = weights[i]
-        for partial in range(PARTIALS):
-            sums[i, partial] = 0.0
-    for unit in range(units):
-        alive[unit] = False
-        for i in range(unit * width, (unit + 1) * width):
-            alive[unit] |= single[i] != 0.0
-
-    loss = 0.0
-    for tile in range(len(data)):
-        low, high, base = tile * TILE, min(tile * TILE + TILE, count), tile * columns
-        if (start <= low and high <= stop) if learning else (high <= start or stop <= low):
-            continue
-        for unit in range(units):
-            total = tiles.zeros()
-            if alive[unit]:
-                for i in range(width):
-                    total = tiles.add_scaled(total, single[np.uint64(unit * width + i)], tiles.load(data, base + i))
-                total = tiles.tanh(total)
-            tiles.store(held, unit, total)
-        for output in range(outputs):
-            total, first = tiles.zeros(), first_output + output * output_width
-            for unit in range(units):
-                total = tiles.add_scaled(total, single[np.uint64(first + unit)], tiles.load(held, unit))
-            for i in range(width):
-                total = tiles.add_scaled(total, single[np.uint64(first + units + i)], tiles.load(data, base + i))
-            tiles.widen(row, output, total)
-        tiles.widen(row, TARGET, tiles.load(data, base + width))
-        tiles.widen(row, WET, tiles.load(data, base + width + 1))
-        for stage in range(len(stages)):
-            tiles.run_stage(stages[stage], row, constants, slopes)
-
-        if not learning:
-            for i in range(max(low, start) - low, min(high, stop) - low):
-                for output in range(outputs):
-                    table[output, low + i - start] = row[i // WIDTH, output, i % WIDTH]
-                table[outputs, low + i - start] = slopes[i // WIDTH, LOSS, i % WIDTH]
-            continue
-        whole = high - low == TILE and (high <= start or stop <= low)
-        if not whole:
-            for i in range(TILE):
-                held[counted, i] = low + i < start or stop <= low + i < high
-                if not held[counted, i]:
-                    slopes[i // WIDTH, LOSS, i % WIDTH] = 0.0
-        for group in range(GROUPS):
-            for lane in range(WIDTH):
-                loss += slopes[group, LOSS, lane]
-        for output in range(outputs):
-            slope, first = tiles.narrow(slopes, output), first_output + output * output_width
-            if not whole:
-                slope = tiles.times(slope, tiles.load(held, counted))
-            tiles.store(held, units + output, slope)
-            for unit in range(units):
-                if alive[unit]:
-                    tiles.add_product(sums, first + unit, slope, tiles.load(held, unit))
-            for i in range(width):
-                tiles.add_product(sums, first + units + i, slope, tiles.load(data, base + i))
-        for unit in range(units):
-            if alive[unit]:
-                total, activation = tiles.zeros(), tiles.load(held, unit)
-                for output in range(outputs):
-                    weight = single[np.uint64(first_output + output * output_width + unit)]
-                    total = tiles.add_scaled(total, weight, tiles.load(held, units + output))
-                slope = tiles.add_scaled(total, -1.0, tiles.times(total, tiles.times(activation, activation)))
-                for i in range(width):
-                    tiles.add_product(sums, unit * width + i, slope, tiles.load(data, base + i))
-
-    for i in range(len(gradient)):
-        gradient[i] = 0.0
-        for partial in range(PARTIALS):
-            gradient[i] += sums[i, partial]
-    return loss

@@ -13,7 +13,8 @@ from raingate.numerics.arrays import Array
 from raingate.station.features import Feature, cycles, evaluate, find_column
 from raingate.station.settings import StationSettings
 
-MAX_INPUTS, MAX_VALUES = 500, 100_000_000
+MAX_INPUTS = 500
+MAX_VALUES = 100_000_000
 LEAST_TURNS = 2  # of a cycle, for it to be a predictor by default
 _MOST_MISSING = 0.3
 _SAME = 0.9999  # the correlation at which two columns hold the same quantity
@@ -77,7 +78,9 @@ def choose_columns(record: Record, settings: StationSettings, fitting: Array) ->
         names = list(dict.fromkeys(find_column(record, name) for name in settings.predictors))
     if len(names) > MAX_INPUTS:
         raise InputError(f"There are {len(names):,} predictors, and the limit is {MAX_INPUTS}. Name those to use.")
-    target, kept, notes = record.frame[settings.target].to_numpy(np.float64)[fitting], [], []
+    target = record.frame[settings.target].to_numpy(np.float64)[fitting]
+    kept = []
+    notes = []
     for name in names:
         values = record.frame[name].to_numpy(np.float64)[fitting]
         present = values[np.isfinite(values)]

@@ -17,9 +17,11 @@ from raingate.station.settings import StationSettings
 from raingate.station.straddle import straddled
 
 STACKED = "stacked"  # the likelihood setting that leaves the form to the data
-LEAST_ROWS, _LEAST_WET = 30, 15
+LEAST_ROWS = 30
+_LEAST_WET = 15
 _SMALL_TABLE = 1000
-_MOST_WORK, _MOST_SAMPLED = 5 * 10**9, 4000  # rows × weights; weights under MCMC
+_MOST_WORK = 5 * 10**9  # rows × weights
+_MOST_SAMPLED = 4000  # weights under MCMC
 _ROWS_PER_WEIGHT = 5  # with fewer, uncalibrated error bars are far too narrow
 
 
@@ -58,7 +60,9 @@ class Problem:
     @classmethod
     def of(cls, record: Record, settings: StationSettings) -> Self:
         settings = settings.replace(target=find_column(record, settings.target))
-        name, target, index = settings.likelihood or STACKED, settings.target, record.frame.index
+        name = settings.likelihood or STACKED
+        target = settings.target
+        index = record.frame.index
         choose(LIKELIHOODS | {STACKED: None}, name, "station likelihood")
         observed = observations(record, target)
         periods = split(index, observed, settings.test_from)
@@ -79,12 +83,14 @@ class Problem:
         table = evaluate(features, record)
         missing = missing_note(features, table)
         fitting &= ~np.isnan(table).any(axis=1)
-        values, table = observed[fitting], table[fitting]
+        values = observed[fitting]
+        table = table[fitting]
         _check_target(values, target, missing)
         faults = [_fault(feature, column, values) for feature, column in zip(features, table.T, strict=True)]
         notes += [f"{f.label} was left out: {fault}." for f, fault in zip(features, faults, strict=True) if fault]
         sound = [number for number, fault in enumerate(faults) if not fault]
-        features, table = [features[number] for number in sound], table[:, sound]
+        features = [features[number] for number in sound]
+        table = table[:, sound]
         if not features:
             raise InputError(" ".join([f"There is nothing to predict {target} from.", *notes, "Add a predictor."]))
 
@@ -128,7 +134,8 @@ def _fault(feature: Feature, column: Array, values: Array) -> str:
 
 def _check_size(settings: StationSettings, rows: int, inputs: int, outputs: int) -> list[str]:
     """Refuse networks too large to train, and warn of those too large for their rows."""
-    weights, advice = Shape(inputs, settings.hidden_units, outputs).size, "Use fewer predictors or hidden units."
+    weights = Shape(inputs, settings.hidden_units, outputs).size
+    advice = "Use fewer predictors or hidden units."
     if rows * weights > _MOST_WORK:
         raise InputError(f"{rows:,} rows × {weights:,} weights is over the limit of {_MOST_WORK:,}. {advice}")
     if settings.uncertainty == "mcmc" and weights > _MOST_SAMPLED:

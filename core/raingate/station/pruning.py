@@ -4,13 +4,12 @@ The penalty is the sum over weight classes of W log Σ|w|, where W counts the cl
 is an L1 penalty at the rate W / Σ|w|, so training alternates between setting the rates and descending under them.
 """
 
-from typing import Any
-
 import numpy as np
 
 from raingate.numerics.arrays import Array
 from raingate.numerics.jit import kernel
-from raingate.station.network import BIAS, sweep
+from raingate.station.network import BIAS
+from raingate.station.propagation import Workspace, loss_and_gradient
 
 _MEMORY = 12
 _HALVINGS = 25
@@ -62,25 +61,28 @@ def _add_decay(weights: Array, decays: Array, gradient: Array) -> float:
 
 @kernel(reorder=True)
 def descend(
-    arguments: Any, weights: Array, rates: Array, decays: Array, start: int, stop: int, iterations: int
+    work: Workspace, weights: Array, rates: Array, decays: Array, start: int, stop: int, iterations: int
 ) -> tuple[float, float]:
     """Orthant-wise L-BFGS on loss + Σ (rate |w| + decay w² / 2), in place, leaving out rows start:stop.
 
     A weight that would change sign stops at zero, and leaves zero only when its slope exceeds its rate.
     Returns the loss, and how far the whole objective fell.
     """
-    size, no_table = len(weights), np.empty((0, 0))
+    size = len(weights)
     space = np.empty((2 * _MEMORY + 5, size))
     gradient, steepest, direction, trial, trial_gradient = space[-1], space[-2], space[-3], space[-4], space[-5]
     curvatures, shares = np.empty(_MEMORY), np.empty(_MEMORY)
-    loss = sweep(arguments, weights, start, stop, gradient, no_table)
+    loss = loss_and_gradient(work, weights, start, stop, gradient)
     objective = loss + _add_decay(weights, decays, gradient)
     for i in range(size):
         objective += rates[i] * abs(weights[i])
-    pairs, scale, at_first = 0, 0.0, objective
+    pairs = 0
+    scale = 0.0
+    at_first = objective
     for _ in range(iterations):
         for i in range(size):
-            up, down = gradient[i] + rates[i], gradient[i] - rates[i]
+            up = gradient[i] + rates[i]
+            down = gradient[i] - rates[i]
             rising = weights[i] > 0.0 or (weights[i] == 0.0 and up < 0.0)
             steepest[i] = direction[i] = -up if rising else -down if weights[i] < 0.0 or down > 0.0 else 0.0
         if pairs == 0:
@@ -96,19 +98,23 @@ def descend(
             k = age % _MEMORY
             _add_scaled(direction, shares[k] - _dot(space[_MEMORY + k], direction) / curvatures[k], space[k])
 
-        step, accepted = 1.0, False
+        step = 1.0
+        accepted = False
         for _ in range(_HALVINGS):
             promised = trial_penalty = 0.0
             for i in range(size):
-                moved, side = weights[i] + step * direction[i], weights[i] if weights[i] != 0.0 else steepest[i]
+                moved = weights[i] + step * direction[i]
+                side = weights[i] if weights[i] != 0.0 else steepest[i]
                 trial[i] = moved if rates[i] == 0.0 or moved * side > 0.0 else 0.0
                 promised += steepest[i] * (trial[i] - weights[i])
                 trial_penalty += rates[i] * abs(trial[i])
             if promised > 0.0:
-                trial_loss = sweep(arguments, trial, start, stop, trial_gradient, no_table)
+                trial_loss = loss_and_gradient(work, trial, start, stop, trial_gradient)
                 trial_penalty += _add_decay(trial, decays, trial_gradient)
                 if trial_loss + trial_penalty < objective - 1e-4 * promised:
-                    loss, objective, accepted = trial_loss, trial_loss + trial_penalty, True
+                    loss = trial_loss
+                    objective = trial_loss + trial_penalty
+                    accepted = True
                     break
             step *= 0.4
         if not accepted:
@@ -120,11 +126,15 @@ def descend(
         for i in range(size):
             direction[i] = trial[i] - weights[i]
             steepest[i] = trial_gradient[i] - gradient[i] if trial[i] != 0.0 or weights[i] != 0.0 else 0.0
-            weights[i], gradient[i] = trial[i], trial_gradient[i]
+            weights[i] = trial[i]
+            gradient[i] = trial_gradient[i]
         curvature, change = _dot(direction, steepest), _dot(steepest, steepest)
         if curvature > 1e-10 * change:
             k = pairs % _MEMORY
             for i in range(size):
-                space[k, i], space[_MEMORY + k, i] = direction[i], steepest[i]
-            curvatures[k], scale, pairs = curvature, curvature / change, pairs + 1
+                space[k, i] = direction[i]
+                space[_MEMORY + k, i] = steepest[i]
+            curvatures[k] = curvature
+            scale = curvature / change
+            pairs = pairs + 1
     return loss, at_first - objective

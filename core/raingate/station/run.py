@@ -19,7 +19,6 @@ from raingate.runs.inference_data import DRAW_AXES, PosteriorDraws, spread_evenl
 from raingate.runs.run import Run
 from raingate.station.agreement import RestartError
 from raingate.station.baselines import baseline_scores
-from raingate.station.ensemble import assign_folds, fold_count
 from raingate.station.features import Feature, evaluate, find_column
 from raingate.station.forms import Form
 from raingate.station.model import Committee, Model
@@ -27,6 +26,7 @@ from raingate.station.network import Shape
 from raingate.station.posterior import LEAST_ESS, MOST_RHAT, TRACES, mixing
 from raingate.station.predictors import Scaling
 from raingate.station.problem import faintly_negative, missing_note, observations
+from raingate.station.restarts import assign_folds, fold_count
 from raingate.station.scenario import Novelty, align
 from raingate.station.settings import MAX_COMPONENTS, StationSettings
 from raingate.station.tail import Tail
@@ -56,10 +56,15 @@ class StationRun(Run):
         histories: dict[str, Array],
         traces: dict[str, Array],
     ) -> None:
-        self.record, self.settings, self.model, self.notes = record, settings, model, notes
-        self.outcome, self.histories = outcome, histories
+        self.record = record
+        self.settings = settings
+        self.model = model
+        self.notes = notes
+        self.outcome = outcome
+        self.histories = histories
         self.traces = {name: trace for name, trace in traces.items() if trace.shape[1] >= 8}
-        self.converged, self.verdict = outcome == "settled", _VERDICTS[outcome]
+        self.converged = outcome == "settled"
+        self.verdict = _VERDICTS[outcome]
         mixings = [mixing(trace) for trace in self.traces.values()]
         self.rhat_max = max((rhat for rhat, _ in mixings), default=None)
         self.ess_min = min((ess for _, ess in mixings), default=None)
@@ -78,7 +83,8 @@ class StationRun(Run):
         return f"{forms} network" + ("s" if len(self.model.member_weights) > 1 else "")
 
     def methods(self) -> list[str]:
-        settings, labels = self.settings, ", ".join(feature.label for feature in self.model.features)
+        settings = self.settings
+        labels = ", ".join(feature.label for feature in self.model.features)
         sentences = [
             f"{settings.target} was predicted from {labels}, using {len(self.fitted_table):,} rows.",
             f"Each network began with {settings.hidden_units} tanh units and direct links from the predictors, and was "
@@ -179,7 +185,8 @@ class StationRun(Run):
 
     def stacking_density(self) -> Array:
         """From the networks that left each row out. Where none did, each surviving weight is charged for, as in AIC."""
-        fitted, densities = self.prediction.take(self.fitted_rows), np.full(len(self.periods), np.nan)
+        fitted = self.prediction.take(self.fitted_rows)
+        densities = np.full(len(self.periods), np.nan)
         if self.settings.uncertainty == "ensemble":
             restarts = self.settings.restarts or 1
             folds = assign_folds(len(fitted), fold_count(restarts), self.settings.fold_seed)
@@ -232,7 +239,8 @@ class StationRun(Run):
         }
 
     def to_groups(self) -> dict[str, xr.Dataset]:
-        model, networks = self.model, {}
+        model = self.model
+        networks = {}
         posterior: dict[str, Any] = {}
         about = {
             "outcome": self.outcome,
@@ -279,10 +287,8 @@ class StationRun(Run):
             form = Form(**entry.pop("form"))
             tail = Tail(**stored) if (stored := entry.pop("tail", None)) else None
             shape = Shape(len(features), settings.hidden_units, form.outputs)
-            weights, limits = (
-                np.ascontiguousarray(arrays[f"{form.name}_weights"], np.float64),
-                arrays[f"{form.name}_limits"],
-            )
+            weights = np.ascontiguousarray(arrays[f"{form.name}_weights"], np.float64)
+            limits = arrays[f"{form.name}_limits"]
             if weights.shape[1:] != (shape.size,) or form.components > MAX_COMPONENTS:  # kernels do not check bounds
                 raise ValueError("The weights do not fit the network.")
             committees.append(Committee(form=form, shape=shape, weights=weights, limits=limits, tail=tail, **entry))

@@ -14,6 +14,8 @@ from raingate.prediction.timeline import Timeline
 from raingate.station.features import Feature, find_column
 from raingate.station.problem import LEAST_ROWS
 
+_MOST_DATES = 0.9
+
 
 def align(new: Record, fitted: Record, features: Sequence[Feature], target: str, historical: Record | None) -> Record:
     """The new record, checked against the fitted rows.
@@ -29,19 +31,28 @@ def align(new: Record, fitted: Record, features: Sequence[Feature], target: str,
         )
     frame = new.frame.copy()
     for source in dict.fromkeys(feature.source for feature in features if not feature.is_cycle):
-        name, standardised = find_column(new, source), historical is not None and source != target
+        name = find_column(new, source)
+        standardised = historical is not None and source != target
         reference = historical if historical is not None and standardised else fitted
         own_name = find_column(reference, source)
-        unit, expected = new.columns[name].unit, reference.columns[own_name].unit
+        unit = new.columns[name].unit
+        expected = reference.columns[own_name].unit
         if unit and expected and unit != expected:
             where = "in the historical run" if standardised else "when the model was fitted"
             raise InputError(f"{name} is in {unit} here, but was in {expected} {where}.")
         if standardised:
-            past, known = reference.frame[own_name], fitted.frame[source]
+            past = _in_fitted_period(reference.frame[own_name], fitted.frame.index)
+            known = fitted.frame[source]
             if past.count() < LEAST_ROWS or not past.std() > 0:
                 raise InputError(f"To standardise {name}, the historical run needs {LEAST_ROWS} values that vary.")
             frame[name] = (frame[name] - past.mean()) / past.std() * known.std() + known.mean()
     return replace(new, frame=frame)
+
+
+def _in_fitted_period(past: pd.Series, fitted: pd.Index) -> pd.Series:
+    """Means are comparable only over the same years, so a historical run that has the fitted dates is cut to them."""
+    shared = past[past.index.isin(fitted)] if isinstance(fitted, pd.DatetimeIndex) else past
+    return shared if len(shared) >= _MOST_DATES * len(fitted) else past
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from raingate.data.periods import HELD_OUT
 from raingate.data.record import Record
@@ -22,12 +23,13 @@ from raingate.station.features import find_column
 from raingate.station.forms import find_resolution
 from raingate.station.run import StationRun
 
-SUBMITTED, OWN = "Submitted", "This run"
+SUBMITTED = "Submitted"
+OWN = "This run"
 _MOST_COLUMNS = 1000
 _QUANTILE = re.compile(r"(?:quantile|q|p)?[ _]?(\d*\.?\d+) ?%?")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scorecard:
     scores: dict[str, dict[str, float]]  # by model, all on the same rows
     resolution: float
@@ -35,6 +37,13 @@ class Scorecard:
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame.from_dict(self.scores, "index").rename_axis("model")
+
+    def to_xarray(self) -> xr.Dataset:
+        return self.to_frame().to_xarray()
+
+    def __repr__(self) -> str:
+        table = self.to_frame().filter(["crps", "nlpd", "coverage90", "n"]).rename_axis(None)
+        return "\n".join([table.to_string(float_format="{:.4g}".format), *self.notes])
 
 
 def _quantile_columns(names: list[str]) -> tuple[list[str], Array]:
@@ -70,7 +79,8 @@ def _distribution(frame: pd.DataFrame, resolution: float, censored: bool) -> tup
             "Found no predictions. Give two or more quantiles (columns such as q05, q50 and q95), or mean and sd, "
             "or weight_1, mean_1, sd_1 and so on."
         )
-    ones, floor = np.ones(len(frame)), resolution / math.sqrt(2 * math.pi)
+    ones = np.ones(len(frame))
+    floor = resolution / math.sqrt(2 * math.pi)
     parts = [(frame.get(f"weight{e}", ones), frame[f"mean{e}"], frame[f"sd{e}"]) for e in endings]
     if "p_zero" in frame:
         parts.append((frame["p_zero"], -40 * (1 + floor) * ones, ones))  # wholly below zero, where it is censored
@@ -91,8 +101,11 @@ def score(
 ) -> Scorecard:
     """Score a table of predictions against its column ``observed``.
 
-    With a station ``run``, the observations are the run's held-out ones, and the run and the baselines are scored
-    on the same rows. No prediction counts as narrower than ``resolution``, by default that of the observations.
+    Args:
+        submitted: A record whose columns are quantiles, or the parameters of a distribution.
+        run: A station run. Its held-out observations are then used, and it and the baselines are scored too.
+        observed: The column of observations, where there is no run.
+        resolution: No prediction counts as narrower, in the target's unit. By default, that of the observations.
     """
     frame = submitted.frame.rename(columns=lambda name: name.strip().casefold())
     if len(frame.columns) > _MOST_COLUMNS or frame.columns.has_duplicates:
@@ -102,7 +115,8 @@ def score(
     if run is None:
         name = find_column(submitted, observed or "observed")
         values = submitted.frame[name].to_numpy(np.float64)
-        frame, known = frame.drop(columns=name.strip().casefold()), values[~np.isnan(values)]
+        frame = frame.drop(columns=name.strip().casefold())
+        known = values[~np.isnan(values)]
         period = np.full(len(frame), HELD_OUT, object)
         rows = Prediction(index=frame.index, observed=values, period=period, name=name, unit="", members=())
         usual = find_resolution(known)
@@ -113,7 +127,9 @@ def score(
             raise InputError("The predictions and the run must both have dates, or both have none.")
         rows = run.prediction.during(HELD_OUT).scored()
         rows = rows.take(np.flatnonzero(rows.index.isin(frame.index)))
-        frame, known, usual = frame.loc[rows.index], run.prediction.observed[run.fitted_rows], rows.resolution
+        frame = frame.loc[rows.index]
+        known = run.prediction.observed[run.fitted_rows]
+        usual = rows.resolution
     else:
         raise InputError("Predictions are scored beside a station run, and this is a catchment's.")
     if not len(rows) or not len(known):

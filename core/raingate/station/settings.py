@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from raingate.errors import InputError, choose
+from raingate.errors import InputError, argument, choose
 from raingate.options import option
 from raingate.runs.settings import Settings
 
-MAX_UNITS, MAX_RESTARTS, MAX_COMPONENTS, MAX_STEPS_BACK, MAX_OFFSETS = 128, 60, 5, 10_000, 12
+MAX_UNITS = 128
+MAX_RESTARTS = 60
+MAX_COMPONENTS = 5
+MAX_STEPS_BACK = 10_000
+MAX_OFFSETS = 12
 
 UNCERTAINTIES = {
     "ensemble": "Every restart is kept, each fitted without one part of the record",
@@ -53,7 +57,7 @@ class StationSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.target:
-            raise InputError("Name the column to predict with target (--target).")
+            raise InputError(f"Name the column to predict with {argument('target')}.")
         choose(UNCERTAINTIES, self.uncertainty, "kind of uncertainty")
         limits = {"hidden_units": (1, MAX_UNITS), "restarts": (1, MAX_RESTARTS), "components": (2, MAX_COMPONENTS)}
         for name, (low, high) in limits.items():

@@ -23,7 +23,8 @@ def straddled(record: Record, target: str, features: list[Feature], fitting: Arr
 
     Only a daily target with dry days is examined. ``fitting`` marks the rows with a target.
     """
-    timeline, last = Timeline.of(record.frame.index), np.flatnonzero(fitting)[-1]
+    timeline = Timeline.of(record.frame.index)
+    last = np.flatnonzero(fitting)[-1]
     table = evaluate(features, record)
     rows = np.flatnonzero(fitting[:last] & ~np.isnan(table[:last]).any(axis=1))  # the last one's next day is held out
     rain = record.frame[target].to_numpy(np.float64)[rows]

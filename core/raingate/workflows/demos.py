@@ -108,7 +108,11 @@ DEMOS = {
 
 
 def demo(name: str) -> Record:
-    """A bundled record, by its name in `DEMOS`."""
+    """A bundled record, in mm/day and °C.
+
+    Args:
+        name: leaf-river, two-regimes, fulda, synthetic, cascades-rain, cascades-temperature or marylebone-so2.
+    """
     chosen = choose(DEMOS, name, "demo")
     record = chosen.load()
     return replace(record, name=record.name or chosen.title)

@@ -1,16 +1,24 @@
 """Fit a record, or open a stored run, of any kind."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack, overload
 
+from raingate.catchment.run import CatchmentRun
+from raingate.catchment.settings import CatchmentSettings
+from raingate.data.keywords import ReadKeywords
+from raingate.data.reading import Data
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.runs.file import Stored, opened
 from raingate.runs.handle import Handle
 from raingate.runs.run import Run
 from raingate.runs.settings import Settings
+from raingate.station.run import StationRun
+from raingate.workflows.keywords import CatchmentKeywords, FitKeywords, StationKeywords
 from raingate.workflows.kinds import KINDS
+from raingate.workflows.reading import read
 from raingate.workflows.relevance import chosen_options, refuse_idle, settings_from
 
 
@@ -44,7 +52,11 @@ class Fit(Handle):
 
 
 def load(path: str | Path) -> Run:
-    """Open a run saved by `Run.save` or ``raingate fit``."""
+    """Open a run saved by `Run.save` or ``raingate fit``, in this release or an earlier one.
+
+    Args:
+        path: The run file. If it uses your own expert, register that first.
+    """
     with opened(Path(path), "run") as stored:
         run = KINDS[stored.kind].run.from_groups(stored.record, _migrated(stored), stored.groups)
     run.seconds = stored.seconds
@@ -58,21 +70,42 @@ def _migrated(stored: Stored) -> Settings:
     return kind.settings.from_dict(stored.settings)
 
 
-def _settings(settings: Settings | None, options: dict[str, Any]) -> Settings:
-    combined = settings_from(options, settings)
+def _prepared(data: Data, settings: Settings | None, options: Mapping[str, Any]) -> Fit:
+    reading = {name: value for name, value in options.items() if name in ReadKeywords.__annotations__}
+    combined = settings_from({name: value for name, value in options.items() if name not in reading}, settings)
     if settings:
         refuse_idle(chosen_options(settings), combined)
-    return combined
+    if isinstance(data, Record) and not reading:
+        return Fit(data, combined)
+    every: Any = combined.reading | reading
+    return Fit(read(data, **every), combined)
 
 
-def start(record: Record, settings: Settings | None = None, **options: Any) -> Fit:
-    """Begin a fit in the background. Keyword options are fields of the settings."""
-    return Fit(record, _settings(settings, options)).start()
+def start(record: Data, settings: Settings | None = None, **options: Unpack[FitKeywords]) -> Fit:
+    """Begin a fit in the background. It takes what `fit` takes, and gives a handle to watch, pause or stop."""
+    return _prepared(record, settings, options).start()
 
 
-def fit(record: Record, settings: Settings | None = None, **options: Any) -> Run:
-    """Fit a catchment or, with ``target=``, a station. Keyword options are fields of the settings."""
-    handle = Fit(record, _settings(settings, options))
+@overload
+def fit(
+    record: Data, settings: CatchmentSettings | None = None, **options: Unpack[CatchmentKeywords]
+) -> CatchmentRun: ...
+@overload
+def fit(record: Data, settings: None = None, **options: Unpack[StationKeywords]) -> StationRun: ...
+@overload
+def fit(record: Data, settings: Settings, **options: Unpack[FitKeywords]) -> Run: ...
+def fit(record: Data, settings: Settings | None = None, **options: Any) -> Run:
+    """Fit a catchment or, with ``target``, a station.
+
+    Args:
+        record: A record, or anything that `read` takes: a file, a pandas DataFrame or an xarray Dataset.
+        settings: Choices to start from, such as an earlier run's.
+        options: The fields of `CatchmentSettings` or `StationSettings`, and any reading options.
+
+    Raises:
+        InputError: If the data or the options will not do. The message names the cause.
+    """
+    handle = _prepared(record, settings, options)
     while handle.advance():
         pass
     if not (run := handle.wait()):

@@ -40,8 +40,9 @@ def read_strictly(files: Sequence[str], options: Mapping[str, Any]) -> Record:
 
 
 def _have_dates(files: Sequence[str], options: Mapping[str, Any]) -> bool:
+    others = {name: value for name, value in options.items() if name != "start_date"}
     try:
-        return isinstance(read(files, **{**options, "start_date": None}).frame.index, pd.DatetimeIndex)
+        return isinstance(read(files, **others).frame.index, pd.DatetimeIndex)
     except InputError:
         return False
 

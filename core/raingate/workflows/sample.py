@@ -13,10 +13,10 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from raingate.catchment.evidence import UNCONVERGED
-from raingate.catchment.priors import ModelParameter, PriorMap
 from raingate.catchment.settings import MAX_BUDGET, CatchmentSettings
 from raingate.errors import InputError
 from raingate.experts.parameters import PRIOR_FORMS, Parameter, Prior
+from raingate.experts.priors import ModelParameter, PriorMap
 from raingate.numerics.arrays import Array
 from raingate.numerics.threads import limit_threads
 from raingate.runs.inference_data import DRAW_AXES, for_arviz

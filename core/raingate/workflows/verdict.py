@@ -13,7 +13,10 @@ from raingate.runs.run import Run
 Level = Literal["success", "warning", "error"]
 
 # Shares of observations inside the 90% band, unless said otherwise.
-FAR_TOO_FEW, TOO_FEW, TOO_MANY, TOO_FEW_AT_THE_TOP = 0.75, 0.83, 0.96, 0.7
+FAR_TOO_FEW = 0.75
+TOO_FEW = 0.83
+TOO_MANY = 0.96
+TOO_FEW_AT_THE_TOP = 0.7
 HALF_BAND_TOLERANCE = 0.2  # of the 50% band's share
 FEWEST_CHECKED = 100
 IMPOSSIBLE_RUNOFF_RATIO = 2.0  # gauges that miss some rain or snow can explain a ratio a little over 1
@@ -69,7 +72,8 @@ def trust(run: Run) -> Trust:
 
 def judge(converged: bool, tested: bool, prediction: Prediction, scores: dict[str, float]) -> Trust:
     fair = replace(prediction.scored(), split_ties=True)  # or dry days would make any band look too wide
-    (half, most), held = fair.covered(0.5, 0.9).mean(axis=1), scores["coverage90"]
+    (half, most) = fair.covered(0.5, 0.9).mean(axis=1)
+    held = scores["coverage90"]
     top = coverage_by_range(prediction).set_index("group").reindex([list(RANGES)[-1]]).iloc[0]
     narrow = f"The model is too sure of itself: its 90% range held only {held:.0%} of the real values."
     errors = {

@@ -11,6 +11,7 @@ import raingate
 from raingate.errors import InputError
 from raingate_dashboard.cli.fit import fit_options, read_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table, progress_bar
+from raingate_dashboard.flags import with_flags
 
 _MODEL_HELP = (
     "A model to fit to every file: its experts, as in awbm,gr4j, or a name and any of fit's options, as in "
@@ -54,7 +55,7 @@ def command(
     if len(failed) == len(summary):
         raise InputError(f"Nothing could be fitted: see {out / SUMMARY}. {failed['problem'].iloc[0]}")
     for row in failed.drop_duplicates(["file", "problem"]).head(_MOST_PROBLEMS).itertuples():
-        print(f"Failed on {row.file}: {row.problem}", file=sys.stderr)
+        print(f"Failed on {row.file}: {with_flags(row.problem)}", file=sys.stderr)
     if as_json:
         print_json(summary.astype(object).where(summary.notna(), None).to_dict("records"))
         return

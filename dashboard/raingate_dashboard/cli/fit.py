@@ -14,6 +14,7 @@ from raingate.runs import Settings
 from raingate.station import StationSettings
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table, print_trust, progress_bar, trust_json
+from raingate_dashboard.flags import with_flags
 
 if TYPE_CHECKING:
     from raingate.data import Record
@@ -95,7 +96,7 @@ def _remarked(record: "Record") -> "Record":
     from raingate.data import checks
 
     for remark in (*record.notes, *checks(record)):
-        print(remark, file=sys.stderr)
+        print(with_flags(remark), file=sys.stderr)
     return record
 
 

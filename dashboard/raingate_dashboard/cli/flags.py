@@ -4,19 +4,22 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import Field, fields
+from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
 
+import raingate
 from raingate.options import Options, required_type
+from raingate_dashboard.flags import flag_name
 
 
 def _flag(entry: Field[Any], panel: str) -> inspect.Parameter:
     kind = required_type(entry.type)
-    name = entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
+    name = flag_name(entry)
     if kind is bool:
         name = f"{name}/--no-{name[2:]}"
-    text = {tuple: str, dict: list[str]}.get(get_origin(kind), kind)
+    text = str if entry.metadata["parse"] else {tuple: str, dict: list[str]}.get(get_origin(kind), kind)
     shown = isinstance(entry.default, int | float | str) and bool(entry.default)
     option = typer.Option(
         name,
@@ -49,3 +52,21 @@ def with_options(argument: str, panels: dict[str, type[Options]]) -> Callable[[C
         return wrapper
 
     return decorate
+
+
+def with_plugins(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the flag --plugin, whose files are run before the command is."""
+
+    @functools.wraps(command)
+    def wrapper(plugin: list[Path] | None, **values: Any) -> Any:
+        for path in plugin or []:
+            raingate.load_plugin(path)
+        return command(**values)
+
+    option = typer.Option(metavar="FILE.py", help="Run this Python file first, to use the experts that it defines.")
+    annotation = Annotated[list[Path] | None, option]
+    flag = inspect.Parameter("plugin", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    parameters = [*inspect.signature(command).parameters.values(), flag]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
+    return wrapper

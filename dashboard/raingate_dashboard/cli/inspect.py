@@ -8,6 +8,7 @@ from raingate.data import ReadOptions
 from raingate.station import StationSettings
 from raingate_dashboard.cli.flags import with_options
 from raingate_dashboard.cli.output import AsJson, print_json, print_table
+from raingate_dashboard.flags import with_flags
 
 
 @with_options("reading", {"Reading files": ReadOptions})
@@ -25,6 +26,7 @@ def command(
     if not station and looks_like_catchment(record) and names_with(record, "flow") and reading.get("daily", True):
         require_units(record)
     summary = summarise(record)
+    summary["checks"] = [with_flags(doubt) for doubt in summary["checks"]]
     if as_json:
         print_json(summary)
         return

@@ -8,8 +8,11 @@ from importlib import import_module
 import typer
 
 from raingate.errors import InputError
+from raingate_dashboard.cli.flags import with_plugins
+from raingate_dashboard.flags import with_flags
 
 COMMANDS = ("serve", "inspect", "fit", "predict", "compare", "study", "glue", "score", "loss", "report", "batch")
+_WITHOUT_EXPERTS = ("inspect", "study", "score")
 
 app = typer.Typer(
     help="Predictive uncertainty for catchments and weather stations.",
@@ -18,7 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    app.command(name)(import_module(f"raingate_dashboard.cli.{name}").command)
+    command = import_module(f"raingate_dashboard.cli.{name}").command
+    app.command(name)(command if name in _WITHOUT_EXPERTS else with_plugins(command))
 
 
 def main() -> None:
@@ -30,5 +34,5 @@ def main() -> None:
     try:
         app(prog_name="raingate")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {with_flags(error)}", file=sys.stderr)
         sys.exit(2)

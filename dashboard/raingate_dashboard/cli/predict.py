@@ -116,6 +116,8 @@ def read_scenario(
         if historical or reading:
             raise InputError("--historical and the options for reading files apply only when a FILE is given.")
         return Scenario()
+    if reading.get("latitude", run.record.latitude) != run.record.latitude:
+        raise InputError("--latitude would have no effect: new weather gets its PET as the run's own did.")
     options = run.reading | reading
     scenario = Scenario(read_record(files, options), read_record(historical, options) if historical else None)
     for note in run.notes_on(scenario):

@@ -9,7 +9,8 @@ from bokeh.layouts import gridplot
 from bokeh.models import ColumnDataSource, GridPlot, HoverTool, Span
 from markupsafe import Markup
 
-from raingate.catchment import CatchmentModel, ModelParameter
+from raingate.catchment import CatchmentModel
+from raingate.experts import ModelParameter
 from raingate.numerics import Array
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.figures import figure

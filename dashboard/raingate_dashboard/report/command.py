@@ -6,6 +6,7 @@ from typing import Any
 
 from raingate.prediction import Scenario
 from raingate.risk import LossSettings, idle_options, loss_settings
+from raingate_dashboard.flags import flag_name
 
 
 def _word(value: Any) -> str:
@@ -21,7 +22,7 @@ def loss_flags(settings: LossSettings, options: Mapping[str, Mapping[str, Any]])
     for entry in fields(settings):
         if entry.name in idle:
             continue
-        value, flag = getattr(settings, entry.name), entry.metadata["flag"] or "--" + entry.name.replace("_", "-")
+        value, flag = getattr(settings, entry.name), flag_name(entry)
         if isinstance(value, bool):
             words += [flag if value else f"--no-{flag[2:]}"] * (value != entry.default)
         elif value != entry.default or entry.name == "window":

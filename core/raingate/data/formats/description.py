@@ -46,7 +46,8 @@ def in_preamble(table: Table, pattern: str) -> float | None:
 
 def flagged(table: Table, flags: tuple[Flag, ...]) -> dict[str, tuple[np.ndarray, str]]:
     """For each column that has flags, its bad rows and what the flag means."""
-    found, folded = {}, {name.lower(): name for name in table.frame}
+    found = {}
+    folded = {name.lower(): name for name in table.frame}
     for flag in flags:
         for name in table.frame:
             spellings = (name, re.sub(r" \(.*", "", name))

@@ -16,7 +16,8 @@ def _camels_us_header(table: Table, options: ReadOptions) -> None:
     """Three bare lines: latitude, elevation, and area in m²."""
     lines = re.findall(rf"(?m)^\s*{NUMBER}[\s,;]*$", table.preamble)
     if len(lines) == 3:
-        table.latitude, table.area = float(lines[0]), float(lines[2]) / 1e6
+        table.latitude = float(lines[0])
+        table.area = float(lines[2]) / 1e6
 
 
 def _camels_aus_gauge(table: Table, options: ReadOptions) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -16,21 +16,24 @@ from raingate import __version__
 from raingate.data.export import write_table
 from raingate.data.options import ReadOptions
 from raingate.data.sources import Upload, load
-from raingate.errors import InputError, choose
+from raingate.errors import InputError
 from raingate.experts.expert import Expert
-from raingate.experts.table import BUILT_IN, EXPERTS
+from raingate.experts.table import BUILT_IN, find_expert
 from raingate.outputs import BATCH_LEDGER, BATCH_SUMMARY, Location, check_outputs
 from raingate.runs.settings import Settings
 from raingate.workflows.batch import workers as pools
 from raingate.workflows.batch.ledger import LEDGER, Entry, Ledger, checksum
 from raingate.workflows.batch.task import FIGURES, SCORES, WAITING, Task
+from raingate.workflows.keywords import ModelKeywords
 from raingate.workflows.read_relevance import check_sources
 from raingate.workflows.reading import DEMO_PREFIX
 from raingate.workflows.relevance import idle_options, refuse_idle
 from raingate.workflows.settings import make_settings
 from raingate.writing import make_folder
 
-SUMMARY, DEFAULT_MODEL, MAX_FITS = "summary.csv", "default", 200_000
+SUMMARY = "summary.csv"
+DEFAULT_MODEL = "default"
+MAX_FITS = 200_000
 COLUMNS = ["file", "catchment", "model", "status", "converged", *SCORES, *FIGURES, "seconds", "reused", "run"]
 COLUMNS += ["title", "test_from", "problem", "warnings"]
 _WRITTEN = [*COLUMNS[:-1], "trust", "cautions", COLUMNS[-1]]  # COLUMNS are those that every version's summary has
@@ -46,14 +49,24 @@ def batch(
     scheduler: str | None = None,
     workers: int | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
-    **options: Any,
+    **options: Unpack[ModelKeywords],
 ) -> pd.DataFrame:
     """Fit each file with each model, and return the table that is written to ``summary.csv``.
 
-    ``options`` are those of `fit`, and ``reading`` those of `read`. ``models`` gives each model's name and the options
-    that it changes. A folder stands for the files in it. Fits that are finished and unchanged are not repeated.
+    Fits that are finished and unchanged are not repeated.
+
+    Args:
+        files: Data files. A folder stands for the files in it.
+        out: The folder for the runs and the summary.
+        models: Each model's name, and the options that it changes.
+        reading: The options of `read`.
+        scheduler: The address of a Dask scheduler. By default the fits run on this computer.
+        workers: How many fits to run at once on this computer. By default, one for each core.
+        progress: Hears how many fits are done, and how many there are.
+        options: Those of `fit`, which every model shares.
     """
-    folder, reading = Path(out), dict(reading or {})
+    folder = Path(out)
+    reading = dict(reading or {})
     settings = _model_settings(models or {DEFAULT_MODEL: {}}, options)
     experts = {name: _own_experts(model) for name, model in settings.items()}
     how = [__version__, ReadOptions.from_dict(reading).to_dict()]
@@ -63,7 +76,9 @@ def batch(
     make_folder(folder)
     check_outputs([(folder / SUMMARY, BATCH_SUMMARY), (folder / LEDGER, BATCH_LEDGER)], inputs=sources)
 
-    rows, entries, ledger = [], [], Ledger(folder)
+    rows = []
+    entries = []
+    ledger = Ledger(folder)
     for (source, file), catchment in zip(sources.items(), catchment_names(list(sources)), strict=True):
         data = _fingerprint(source)
         for name, model in settings.items():
@@ -180,7 +195,7 @@ def _check_size(fits: int, workers: int | None, scheduler: str | None) -> None:
 
 def _own_experts(settings: Settings) -> tuple[Expert, ...]:
     """Those that the user registered. Their code may have changed, so their fits are never reused."""
-    experts = (choose(EXPERTS, name, "expert") for name in getattr(settings, "experts", ()))
+    experts = (find_expert(name) for name in getattr(settings, "experts", ()))
     return tuple(expert for expert in experts if expert not in BUILT_IN)
 
 

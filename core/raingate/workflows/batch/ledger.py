@@ -36,7 +36,8 @@ class Ledger:
     """A line is appended as each fit ends, and the last line on a run file counts. A kill costs at most one line."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / LEDGER
+        self._folder = folder
+        self._path = folder / LEDGER
         self._entries: dict[str, Entry] = {}
         for line in self._path.read_bytes().splitlines() if self._path.is_file() else ():
             with suppress(ValueError, TypeError):
@@ -81,7 +82,8 @@ class Ledger:
 
     def keep(self, entry: Entry, result: Result) -> None:
         write_atomically(self._folder / entry.run, result.content)
-        entry.checksum, entry.row = checksum(result.content), result.row
+        entry.checksum = checksum(result.content)
+        entry.row = result.row
         try:
             with self._path.open("ab") as file:
                 file.write(_line(entry))

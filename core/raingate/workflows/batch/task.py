@@ -17,7 +17,9 @@ from raingate.workflows.fitting import fit
 from raingate.workflows.reading import read
 from raingate.workflows.verdict import trust
 
-OK, FAILED, WAITING = "ok", "failed", "waiting"
+OK = "ok"
+FAILED = "failed"
+WAITING = "waiting"
 SCORES = ("crps", "nlpd", "coverage50", "coverage90", "nse", "kge", "volume_bias", "n")
 FIGURES = ("rhat_max", "ess_min", "log_evidence")
 
@@ -42,7 +44,8 @@ def failure(problem: object) -> Result:
 
 def summary_row(run: Run) -> dict[str, Any]:
     """A run's part of its row in the summary. Scores are of the held-out period."""
-    figures, scores = run.figures(), run.test_scores or {}
+    figures = run.figures()
+    scores = run.test_scores or {}
     row = {"status": OK, "title": run.title, "converged": bool(run.converged), "test_from": run.settings.test_from}
     row |= {name: scores.get(name) for name in SCORES} | {name: figures.get(name) for name in FIGURES}
     return row | {"seconds": run.seconds, "warnings": _warnings(run.record)}

@@ -74,7 +74,8 @@ def cluster(address: str) -> Iterator[Workers]:
 
 def results(workers: Workers, tasks: Sequence[Callable[[], Task]]) -> Iterator[tuple[int, Result]]:
     """Each task's position and result, as they finish. A task is built, and its file read, only when its turn comes."""
-    waiting, suspects = deque(range(len(tasks))), set[int]()
+    waiting = deque(range(len(tasks)))
+    suspects = set[int]()
     running: dict[Future[Result], int] = {}
     while waiting or running:
         room = workers.room()

@@ -22,7 +22,7 @@ from raingate.catchment import (
 )
 from raingate.data import read_numbers
 from raingate.errors import InputError
-from raingate.experts import EXPERTS
+from raingate.experts import EXPERTS, all_experts
 from raingate_dashboard.pages.catchment.priors import PriorEditor
 from raingate_dashboard.plots.palette import expert_colour
 from raingate_dashboard.ui import text
@@ -147,7 +147,7 @@ class ModelForm(pn.viewable.Viewer):
                 choice.value = expert.name
                 about.show(text.note(expert.description), text.formulas(expert.equations))
 
-        titles = {expert.title: name for name, expert in EXPERTS.items()}
+        titles = {expert.title: name for name, expert in all_experts().items()}
         choice, about = pmui.Select(label=f"Expert {position + 1}", options=titles, **FIELD), Text()
         edge = {"border-top": f"4px solid {expert_colour(position)}", "padding-top": "12px"}
         column = stack(choice, about, gap=8, styles=edge)

@@ -8,8 +8,8 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from raingate.catchment import CatchmentModel, ModelParameter
-from raingate.experts import PRIOR_FORMS
+from raingate.catchment import CatchmentModel
+from raingate.experts import PRIOR_FORMS, ModelParameter
 from raingate_dashboard.plots.posterior import owner_heading
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid, stack

@@ -6,8 +6,9 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from raingate.data import ROLES, Question, ReadOptions, Record, answered, flag, names_with, parse_unit, usual_units
+from raingate.data import ROLES, Question, ReadOptions, Record, answered, names_with, parse_unit, usual_units
 from raingate.errors import InputError
+from raingate_dashboard.flags import flag
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import button, grid, row, stack
 
@@ -68,7 +69,7 @@ def answers_view(options: ReadOptions, apply: Apply) -> Any:
     undo = button(
         "Undo all answers", partial(apply, lambda _: ReadOptions()), variant="text", size="small", icon="undo"
     )
-    return stack(text.note(f"Your answers, as command-line options: {' '.join(typed)}"), row(undo), gap=4)
+    return stack(text.note(f"Your answers, as command-line options: {' '.join(map(str, typed))}"), row(undo), gap=4)
 
 
 def _role_editor(record: Record, role: str, apply: Apply) -> Any:

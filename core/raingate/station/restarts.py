@@ -6,7 +6,7 @@ left-out rows best: where the data cannot tell levels apart, the ensemble spread
 """
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,8 +20,10 @@ from raingate.station.model import Committee
 from raingate.station.network import BIAS, Network, Rows, Shape
 from raingate.station.problem import Problem
 
-_MOST_FOLDS, _STRETCHES = 5, 4  # stretches in each fold
-_LEVELS, _LEVEL_RATIO = 8, 2.5
+_MOST_FOLDS = 5
+_STRETCHES = 4  # in each fold
+_LEVELS = 8
+_LEVEL_RATIO = 2.5
 _HOPELESS = 0.005  # the path ends at a level with less chance than this of being as good as the best
 _OVERFITTED = 0.05  # unless out-of-fold NLPD still exceeds training NLPD by this, when a stronger prior may yet help
 _NOISE = 25.0  # over the number of rows: how large that gap is in a small table even when all is well
@@ -30,9 +32,11 @@ _PAPER_STRENGTH = 10.0  # the strength at which the Laplace prior has exactly th
 _SPREAD_DECAY = 5.0  # a spread is harder to learn than a location, so its weights decay faster
 # The first round has no weights to set an L1 rate from. This much for each predictor is weak, yet it stops a
 # network from learning a small table by heart, from which no later prior recovers it.
-_FIRST_RATE, _MOST_FIRST_RATE = 0.15, 3.0
+_FIRST_RATE = 0.15
+_MOST_FIRST_RATE = 3.0
 _MOST_ROUNDS = 6  # at one level
-_TOLERANCE, _SETTLED = 3e-3, 15e-3  # a round's gain for each row: at which a restart moves on, and counts as settled
+_TOLERANCE = 3e-3  # a round's gain for each row, at which a restart moves on
+_SETTLED = 15e-3  # and at which it counts as settled
 _IDLE_GAIN = 0.002  # in log likelihood a row: an input that brings less in training may be cut
 _WILD = 25.0  # a row's out-of-fold loss grows only slowly beyond this, so that one wild value decides nothing
 _FROZEN = 1e12
@@ -70,19 +74,28 @@ class State:
     kept_weights: Array
     kept_levels: Array  # which level each restart is taken from
     row_losses: Array  # of the kept weights, out of fold
-    widening: Array  # one number
-    counters: Array  # level, rounds at this level, extensions
+    widening: float = 0.0  # of the log spread
+    level: int = 0  # of the prior's strength
+    rounds: int = 0  # at this level
+    extensions: int = 0
 
 
-class Ensemble:
+class Restarts:
+    """The networks of one form of distribution, as they train."""
+
     def __init__(self, problem: Problem, form: Form) -> None:
-        settings, count = problem.settings, len(problem.values)
-        restarts, self.form, self.calibrate = settings.restarts or 1, form, settings.calibrate
+        settings = problem.settings
+        count = len(problem.values)
+        restarts = settings.restarts or 1
+        self.form = form
+        self.calibrate = settings.calibrate
         self.shape = Shape(problem.inputs.shape[1], settings.hidden_units, form.outputs)
-        self.classes, self.single = self.shape.classes(), settings.uncertainty == "none"
+        self.classes = self.shape.classes()
+        self.single = settings.uncertainty == "none"
         self.folds = fold_count(restarts)
         folds = assign_folds(count, self.folds, settings.fold_seed)
-        order, edges = np.argsort(folds, kind="stable"), np.r_[0, np.cumsum(np.bincount(folds))].tolist()
+        order = np.argsort(folds, kind="stable")
+        edges = np.r_[0, np.cumsum(np.bincount(folds))].tolist()
         self.left_out = [
             (0, 0) if self.single else (edges[m % self.folds], edges[m % self.folds + 1]) for m in range(restarts)
         ]
@@ -107,12 +120,12 @@ class Ensemble:
             kept_weights=weights.copy(),
             kept_levels=np.zeros(restarts, np.int64),
             row_losses=np.full(count, np.nan),
-            widening=np.zeros(1),
-            counters=np.zeros(3, np.int64),
         )
 
     def _first_weights(self, restarts: int, wet_share: float, random: np.random.Generator) -> Array:
-        shape, form, weights = self.shape, self.form, np.zeros((restarts, self.shape.size))
+        shape = self.shape
+        form = self.form
+        weights = np.zeros((restarts, self.shape.size))
         hidden, output = shape.layers(weights)
         hidden[:] = random.normal(size=hidden.shape) * np.r_[np.full(shape.inputs, shape.inputs**-0.5), 0.7]
         output[..., : shape.units] = random.normal(0, 0.05, output[..., : shape.units].shape)
@@ -137,8 +150,8 @@ class Ensemble:
 
     @property
     def progress(self) -> float:
-        level, rounds, _ = self.state.counters
-        return 1.0 if self.done else min((level + rounds / self._most_rounds) / len(self.strengths), 0.99)
+        levels_done = self.state.level + self.state.rounds / self._most_rounds
+        return 1.0 if self.done else min(levels_done / len(self.strengths), 0.99)
 
     @property
     def settled(self) -> bool:
@@ -146,7 +159,7 @@ class Ensemble:
         state = self.state
         if not self.assessed:
             return False
-        gains = state.gains if state.counters[2] else state.level_gains[state.kept_levels, np.arange(len(state.gains))]
+        gains = state.gains if state.extensions else state.level_gains[state.kept_levels, np.arange(len(state.gains))]
         return bool(np.median(gains) < _SETTLED)
 
     @property
@@ -155,7 +168,7 @@ class Ensemble:
 
     @property
     def _most_rounds(self) -> int:
-        return _MOST_ROUNDS * (1 if self.calibrate and not self.state.counters[2] else 5)
+        return _MOST_ROUNDS * (1 if self.calibrate and not self.state.extensions else 5)
 
     def prior(self, weights: Array, strength: float) -> tuple[Array, Array]:
         """Each weight's L1 rate and decay. A strength of 0 gives the paper's prior alone."""
@@ -172,18 +185,18 @@ class Ensemble:
 
     def train(self, member: int) -> None:
         """One round for one restart. Different restarts may train at the same time."""
-        state, (start, stop) = self.state, self.left_out[member]
+        state = self.state
+        (start, stop) = self.left_out[member]
         weights = state.weights[member]
         rates, decays = self.prior(weights, self.strength(member))
         if fresh := np.isinf(state.losses[member]):
-            rate = min(_FIRST_RATE * self.shape.inputs, _MOST_FIRST_RATE) * _LEVEL_RATIO ** (state.counters[0] / 2)
+            rate = min(_FIRST_RATE * self.shape.inputs, _MOST_FIRST_RATE) * _LEVEL_RATIO ** (state.level / 2)
             rates = rate * (self.classes != BIAS)
-        arguments, rates = self._networks[member].arguments, self.freeze(rates)
-        loss, gain = pruning.descend(arguments, weights, rates, decays, start, stop, self.iterations)
+        workspace = self._networks[member].workspace
+        loss, gain = pruning.descend(workspace, weights, self.freeze(rates), decays, start, stop, self.iterations)
         hidden, output = self.shape.layers(weights)
-        hidden[~hidden[:, :-1].any(axis=1) & ~output[:, : self.shape.units].any(axis=0)] = (
-            0.0  # idle units cost nothing
-        )
+        idle = ~hidden[:, :-1].any(axis=1) & ~output[:, : self.shape.units].any(axis=0)
+        hidden[idle] = 0.0  # a unit with no bias either costs nothing
         count = self.rows.count - (stop - start)
         state.losses[member] = (loss + self.offsets.sum() - self.offsets[start:stop].sum()) / count
         state.gains[member] = np.inf if fresh else gain / count
@@ -191,60 +204,67 @@ class Ensemble:
 
     def strength(self, member: int) -> float:
         """Of the prior on one restart."""
-        level, _, extensions = self.state.counters
-        return float(self.strengths[self.state.kept_levels[member] if extensions or self.done else level])
+        state = self.state
+        return float(self.strengths[state.kept_levels[member] if state.extensions or self.done else state.level])
 
     def close_round(self) -> None:
         """Once no restart is pending: start another round, or move to the next level, or finish."""
         state = self.state
         surviving = ((state.weights != 0) & (self.classes != BIAS)).sum(axis=1)
         state.history = np.concatenate([state.history, [[state.losses, surviving]]])
-        state.counters[1] += 1
-        level, rounds, extensions = state.counters
-        tolerance = _TOLERANCE * 0.1 ** min(extensions + (not self.calibrate), 4)
-        if self.calibrate and not extensions:
+        state.rounds += 1
+        first_level = state.level == 0
+        tolerance = _TOLERANCE * 0.1 ** min(state.extensions + (not self.calibrate), 4)
+        if self.calibrate and not state.extensions:
             gap = self._unseen_losses(state.weights, 0.0).mean() - state.losses.mean()
             tolerance = np.clip(gap / 10, tolerance, _SETTLED)  # an overfitted level is not worth polishing
-        state.pending[:] = (state.gains > tolerance) & (rounds < self._most_rounds)
+        state.pending[:] = (state.gains > tolerance) & (state.rounds < self._most_rounds)
         if state.pending.any():
             return
-        if extensions:
+        if state.extensions:
             state.kept_weights = state.weights.copy()
         else:
             self._close_level()
         if self.done and self.calibrate:
             state.kept_weights = self._without_idle_inputs(state.kept_weights)
-        if level == 0 or self.done:
-            state.widening[0], state.row_losses = self._assess(state.kept_weights)
+        if first_level or self.done:
+            state.widening, state.row_losses = self._assess(state.kept_weights)
 
     def _close_level(self) -> None:
-        state, level = self.state, self.state.counters[0]
+        state = self.state
         row_losses = self._assess(state.weights)[1]
         blocks = np.array_split(row_losses, state.level_losses.shape[1])
         state.level_weights = np.concatenate([state.level_weights, [state.weights]])
         state.level_gains = np.vstack([state.level_gains, state.gains])
         state.level_losses = np.vstack([state.level_losses, [block.mean() for block in blocks]])
-        chances, restarts = level_chances(state.level_losses), np.arange(len(state.weights))
+        chances = level_chances(state.level_losses)
+        restarts = np.arange(len(state.weights))
         state.kept_levels = np.searchsorted(np.cumsum(chances) / chances.sum(), (restarts + 0.5) / len(restarts))
         state.kept_weights = state.level_weights[state.kept_levels, restarts]
         totals = state.level_losses.mean(axis=1)
-        worsening = level >= 2 and totals[-1] > totals[-2] > totals[-3] and chances[-1] < _HOPELESS
+        worsening = state.level >= 2 and totals[-1] > totals[-2] > totals[-3] and chances[-1] < _HOPELESS
         gap = totals[-1] - state.losses.mean()
         hopeless = worsening and gap < _OVERFITTED + _NOISE / self.rows.count
-        if level + 1 < len(self.strengths) and not hopeless:
-            state.counters[:2], state.pending[:] = (level + 1, 0), 1
+        if state.level + 1 < len(self.strengths) and not hopeless:
+            state.level += 1
+            state.rounds = 0
+            state.pending[:] = 1
             if gap > _BY_HEART:
-                state.weights, state.losses[:] = self._start.copy(), np.inf
+                state.weights = self._start.copy()
+                state.losses[:] = np.inf
 
     def extend(self) -> None:
         """Train the kept networks on, to a tighter tolerance."""
         state = self.state
-        state.weights, state.pending[:] = state.kept_weights.copy(), 1
-        state.counters[1:] = 0, state.counters[2] + 1
+        state.weights = state.kept_weights.copy()
+        state.pending[:] = 1
+        state.rounds = 0
+        state.extensions += 1
 
     def _unseen_losses(self, weights: Array, widening: float) -> Array:
         """Each row's loss under the pool of the restarts that left it out."""
-        wider, losses = weights.copy(), []
+        wider = weights.copy()
+        losses = []
         self.shape.layers(wider)[1][:, self.form.spreads, -1] += widening
         for fold in range(self.folds):
             unseen = np.array([self._networks[0].table(w, self.left_out[fold])[-1] for w in wider[fold :: self.folds]])
@@ -281,14 +301,17 @@ class Ensemble:
             )
 
         widening, losses = self._assess(weights)
-        best, fitted = losses.mean(), training_loss(weights)
+        best = losses.mean()
+        fitted = training_loss(weights)
         for column in range(self.shape.inputs):
             trial = weights.copy()
             hidden, output = self.shape.layers(trial)
             hidden[:, :, column] = output[:, :, self.shape.units + column] = 0.0
             loss = self._unseen_losses(trial, widening).mean()
             if loss < best and (trial_fitted := training_loss(trial)) < fitted + _IDLE_GAIN * self.rows.count:
-                weights, best, fitted = trial, loss, trial_fitted
+                weights = trial
+                best = loss
+                fitted = trial_fitted
         return weights
 
     def ranking(self, weights: Array) -> Array:
@@ -305,9 +328,6 @@ class Ensemble:
             shape=self.shape,
             weights=weights[self.ranking(weights)[:1]] if self.single and not latest else weights.copy(),
             strength=float(np.median(self.strengths[state.kept_levels])),
-            widening=float(state.widening[0]),
+            widening=state.widening,
             out_of_fold=float(state.row_losses.mean()),
         )
-
-    def arrays(self) -> dict[str, Array]:
-        return {entry.name: getattr(self.state, entry.name).copy() for entry in fields(State)}

@@ -11,18 +11,28 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from raingate.numerics.instructions import VECTOR, WIDTH
+from raingate.numerics.instructions import VECTOR, WIDTH, Emitter
 
-TILE, PARTIALS = 64, 8  # rows in a tile; running sums kept for each dot product
-GROUPS, SLOTS = TILE // WIDTH, 24  # a likelihood sees a tile as (GROUPS, SLOTS, WIDTH) doubles
+TILE = 64  # rows
+PARTIALS = 8  # running sums kept for each dot product
+GROUPS = TILE // WIDTH
+SLOTS = 24  # a likelihood sees a tile as (GROUPS, SLOTS, WIDTH) doubles
 
 _TILE, _PARTIAL, _GROUP = (ir.VectorType(ir.FloatType(), size) for size in (TILE, PARTIALS, WIDTH))
-_FLAGS = ("contract",)
 _LARGEST_SLOPE = 1e12  # keeps a wild trial step finite in single precision
 # Lambert's continued fraction for tanh, nine terms deep: within 1e-5 up to where it reaches 1.
 _TANH_ABOVE = (1.0, 990.0, 135135.0, 4729725.0, 34459425.0)
 _TANH_BELOW = (45.0, 13860.0, 945945.0, 16216200.0, 34459425.0)
 _TANH_LIMIT = 6.29
+
+
+class _Tiles(Emitter):
+    flags = ("contract",)
+    vector = _TILE
+
+    def clip(self, value: Any, limit: float) -> Any:
+        """NaN becomes the upper limit."""
+        return self.max(self.as_vector(-limit), self.min(self.as_vector(limit), value))
 
 
 class TileType(types.Type):
@@ -56,22 +66,8 @@ def _slot(builder: Any, data: Any, group: int, slot: Any) -> Any:
     return _at(builder, data, VECTOR, builder.add(slot, slot.type(group * SLOTS)))
 
 
-def _pick(builder: Any, first: Any, second: Any, items: Any) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(items))(list(items)))
-
-
 def _part(builder: Any, value: Any, number: int, size: int) -> Any:
-    return _pick(builder, value, value, range(number * size, (number + 1) * size))
-
-
-def _clip(builder: Any, value: Any, limit: float) -> Any:
-    low, high = (value.type([bound] * value.type.count) for bound in (-limit, limit))
-    value = builder.select(builder.fcmp_ordered("<", value, high), value, high)
-    return builder.select(builder.fcmp_ordered(">", value, low), value, low)
-
-
-def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    return builder.fadd(builder.fmul(a, b, flags=_FLAGS), c, flags=_FLAGS)
+    return _Tiles(builder).pick(value, value, range(number * size, (number + 1) * size))
 
 
 @intrinsic
@@ -99,8 +95,8 @@ def add_scaled(_: Any, total: Any, factor: Any, value: Any) -> Any:
     """total + factor × value."""
 
     def emit(builder: Any, total: Any, factor: Any, value: Any) -> Any:
-        first = builder.insert_element(_TILE(ir.Undefined), factor, ir.IntType(32)(0))
-        return _multiply_add(builder, _pick(builder, first, first, [0] * TILE), value, total)
+        tiles = _Tiles(builder)
+        return tiles.add(tiles.mul(tiles.broadcast(factor), value), total)
 
     return _typed(tile, (total, types.float32, value), emit)
 
@@ -114,7 +110,7 @@ def add_product(_: Any, sums: Any, position: Any, first: Any, second: Any) -> An
         total = builder.load(place, align=4)
         for number in range(TILE // PARTIALS):
             a, b = (_part(builder, value, number, PARTIALS) for value in (first, second))
-            total = _multiply_add(builder, a, b, total)
+            total = _Tiles(builder).add(_Tiles(builder).mul(a, b), total)
         builder.store(total, place, 4)
 
     return _typed(types.void, (sums, position, first, second), emit)
@@ -123,16 +119,11 @@ def add_product(_: Any, sums: Any, position: Any, first: Any, second: Any) -> An
 @intrinsic
 def tanh(_: Any, value: Any) -> Any:
     def emit(builder: Any, value: Any) -> Any:
-        value = _clip(builder, value, _TANH_LIMIT)
-        square = builder.fmul(value, value)
-
-        def polynomial(coefficients: tuple[float, ...]) -> Any:
-            total = _TILE([coefficients[0]] * TILE)
-            for coefficient in coefficients[1:]:
-                total = _multiply_add(builder, total, square, _TILE([coefficient] * TILE))
-            return total
-
-        return builder.fdiv(builder.fmul(value, polynomial(_TANH_ABOVE)), polynomial(_TANH_BELOW))
+        tiles = _Tiles(builder)
+        value = tiles.clip(value, _TANH_LIMIT)
+        square = tiles.mul(value, value)
+        above = tiles.mul(value, tiles.polynomial(_TANH_ABOVE, square))
+        return tiles.truediv(above, tiles.polynomial(_TANH_BELOW, square))
 
     return _typed(tile, (value,), emit)
 
@@ -157,8 +148,8 @@ def narrow(_: Any, array: Any, slot: Any) -> Any:
         parts = [builder.fptrunc(builder.load(_slot(builder, data, g, slot), align=8), _GROUP) for g in range(GROUPS)]
         while len(parts) > 1:
             pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts = [_pick(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
-        return _clip(builder, parts[0], _LARGEST_SLOPE)
+            parts = [_Tiles(builder).pick(a, b, range(2 * a.type.count)) for a, b in pairs]
+        return _Tiles(builder).clip(parts[0], _LARGEST_SLOPE)
 
     return _typed(tile, (array, slot), emit)
 

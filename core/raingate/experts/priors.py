@@ -47,13 +47,17 @@ def _cut_normal(score: float, low: float, high: float) -> float:
 
 @kernel
 def _map(points: Array, table: Array, fixed: Array) -> Array:
-    values, shared = np.empty((len(points), len(table))), np.zeros(len(table))
+    values = np.empty((len(points), len(table)))
+    shared = np.zeros(len(table))
     for point in range(len(points)):
         for column in range(len(table)):
-            rule, value = table[column], fixed[column]
+            rule = table[column]
+            value = fixed[column]
             taken = shared[int(rule[_SHARES_AFTER])] if rule[_SHARES_AFTER] >= 0 else 0.0
             if rule[_COORDINATE] >= 0:
-                score, low, high = points[point, int(rule[_COORDINATE])], rule[_LOW], rule[_HIGH]
+                score = points[point, int(rule[_COORDINATE])]
+                low = rule[_LOW]
+                high = rule[_HIGH]
                 if rule[_AFTER] >= 0:
                     floor = values[point, int(rule[_AFTER])]
                     low = max(low, log(max(floor, 1e-300)) if rule[_LOGARITHMIC] else floor)
@@ -67,25 +71,26 @@ def _map(points: Array, table: Array, fixed: Array) -> Array:
                     value = centre + spread * _cut_normal(score, (low - centre) / spread, (high - centre) / spread)
                     value = min(max(value, low), high)
                 value = exp(value) if rule[_LOGARITHMIC] else value
-            values[point, column], shared[column] = value, taken + value
+            values[point, column] = value
+            shared[column] = taken + value
     return values
 
 
 class PriorMap:
-    def __init__(self, unknowns: Sequence[ModelParameter]) -> None:
-        self._parameters = unknowns
-        self.free = [column for column, unknown in enumerate(unknowns) if not unknown.prior.fixed]
-        self._low = np.array([max(u.prior.support[0], u.parameter.limits[0]) for u in unknowns])
-        self._high = np.array([min(u.prior.support[1], u.parameter.limits[1]) for u in unknowns])
-        for unknown, low, high in zip(unknowns, self._low, self._high, strict=True):
-            if low > high or (low == high and not unknown.prior.fixed):
-                limits = "{:g} to {:g}".format(*unknown.parameter.limits)
-                raise InputError(f"{unknown.name} can run from {limits}, which leaves no room for {unknown.prior}.")
-        self._after = [self._earlier(column, "ordered") for column in range(len(unknowns))]
-        self._shares_with = [self._earlier(column, "shares") for column in range(len(unknowns))]
-        self._share_left = np.ones(len(unknowns))
+    def __init__(self, entries: Sequence[ModelParameter]) -> None:
+        self._parameters = entries
+        self.free = [column for column, entry in enumerate(entries) if not entry.prior.fixed]
+        self._low = np.array([max(p.prior.support[0], p.parameter.limits[0]) for p in entries])
+        self._high = np.array([min(p.prior.support[1], p.parameter.limits[1]) for p in entries])
+        for entry, low, high in zip(entries, self._low, self._high, strict=True):
+            if low > high or (low == high and not entry.prior.fixed):
+                limits = "{:g} to {:g}".format(*entry.parameter.limits)
+                raise InputError(f"{entry.name} can run from {limits}, which leaves no room for {entry.prior}.")
+        self._after = [self._earlier(column, "ordered") for column in range(len(entries))]
+        self._shares_with = [self._earlier(column, "shares") for column in range(len(entries))]
+        self._share_left = np.ones(len(entries))
         self._leave_room()
-        self._table = np.array([self._rule(column) for column in range(len(unknowns))])
+        self._table = np.array([self._rule(column) for column in range(len(entries))])
 
     def bounds(self, column: int) -> tuple[float, float]:
         return float(self._low[column]), float(self._high[column])
@@ -95,27 +100,23 @@ class PriorMap:
         return _map(np.ascontiguousarray(points), self._table, self._low)
 
     def _earlier(self, column: int, relation: str) -> list[int]:
-        keys = [(unknown.owner, getattr(unknown.parameter, relation)) for unknown in self._parameters]
+        keys = [(entry.owner, getattr(entry.parameter, relation)) for entry in self._parameters]
         return [other for other in range(column) if keys[column][1] and keys[other] == keys[column]]
 
     def _leave_room(self) -> None:
         """Keep each parameter where the later ones of its order or shares can still fit."""
-        for column, unknown in enumerate(self._parameters):
+        for column, entry in enumerate(self._parameters):
             for other in self._after[column]:
                 self._high[other] = min(self._high[other], self._high[column])
                 if self._low[other] > self._high[other]:
-                    raise InputError(
-                        f"{self._parameters[other].name} must be below {unknown.name}. Change their priors."
-                    )
+                    raise InputError(f"{self._parameters[other].name} must be below {entry.name}. Change their priors.")
             self._share_left[self._shares_with[column]] -= self._low[column]
-            if unknown.parameter.shares and self._low[[*self._shares_with[column], column]].sum() > 1:
-                raise InputError(f"The shares up to {unknown.name} add up to more than 1. Change their priors.")
+            if entry.parameter.shares and self._low[[*self._shares_with[column], column]].sum() > 1:
+                raise InputError(f"The shares up to {entry.name} add up to more than 1. Change their priors.")
 
     def _rule(self, column: int) -> list[float]:
-        prior, numbers = (
-            self._parameters[column].prior,
-            np.array([self._parameters[column].prior.a, *self.bounds(column)]),
-        )
+        prior = self._parameters[column].prior
+        numbers = np.array([self._parameters[column].prior.a, *self.bounds(column)])
         centre, low, high = np.log(np.maximum(numbers, 1e-300)) if prior.logarithmic else numbers
         coordinate = -1 if prior.fixed else self.free.index(column)
         after, shares_after = (max(earlier[column], default=-1) for earlier in (self._after, self._shares_with))
