@@ -54,9 +54,9 @@ def test_names_and_units(read, name, role, expected):
 def test_unlabelled_flow_is_asked_about_and_then_its_area(read, river):
     text = river.set_axis(["P", "PET", "Q", "T"], axis=1).to_csv()
     question = asked(read(text))
-    assert (question.option, question.key) == ("units", "Q") and "--unit Q=UNIT" in str(question)
+    assert (question.option, question.key) == ("units", "Q") and "`units={'Q': ...}`" in str(question)
     assert str(pickle.loads(pickle.dumps(question))) == str(question)  # batch workers send it back
-    assert "--area" in str(asked(read(text, units={"Q": "m3/s"})))
+    assert "`area`" in str(asked(read(text, units={"Q": "m3/s"})))
     forcing = catchment_forcing(read(text, units={"q": "m3/s"}, area=43.2))
     np.testing.assert_allclose([forcing.flow, forcing.precip], [2 * river.flow_mm, river.precip_mm])
 

@@ -19,11 +19,11 @@ def test_layout(read, layout):
 @pytest.mark.parametrize(
     ("layout", "option", "flag"),
     [
-        ("NOAA CDO", "units", "--unit PRCP=UNIT"),
-        ("MIDAS", "gauge", "--gauge"),
-        ("USGS with two sites", "gauge", "--gauge"),
-        ("CAMELS-AUS", "gauge", "--gauge"),
-        ("SDSM", "start_date", "--start-date"),
+        ("NOAA CDO", "units", "units={'PRCP'"),
+        ("MIDAS", "gauge", "`gauge`"),
+        ("USGS with two sites", "gauge", "`gauge`"),
+        ("CAMELS-AUS", "gauge", "`gauge`"),
+        ("SDSM", "start_date", "`start_date`"),
     ],
 )
 def test_what_a_file_leaves_open_is_asked(read, layout, option, flag):
@@ -65,7 +65,7 @@ def test_real_station_files(shared_data):
     for row in pd.read_csv(shared_data / "formats/expected_station.csv").itertuples():
         path, (name, _, gauge) = shared_data / "formats" / row.file, row.variable.partition(" id=")
         if row.duplicate_dates:
-            with pytest.raises(Question, match="--gauge"):
+            with pytest.raises(Question, match="`gauge`"):
                 raingate.read(path)
             continue
         values = raingate.read(path, gauge=gauge or None, **answers.get(row.format, {})).frame[name]

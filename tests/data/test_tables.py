@@ -159,7 +159,7 @@ def test_a_hole_in_a_spaced_table_is_not_closed_up(read):
 
 def test_day_month_order_is_asked_only_when_open(read):
     text = "date,y\n" + "".join(f"01/{month:02}/{year},1.5\n" for year in (2000, 2001) for month in range(1, 13))
-    with pytest.raises(Question, match="--date-order") as asked:
+    with pytest.raises(Question, match="`date_order`") as asked:
         read(text)
     assert list(asked.value.choices) == ["dmy", "mdy"]
     assert read(text, date_order="dmy").frame.index[1] == pd.Timestamp("2000-02-01")
@@ -167,7 +167,7 @@ def test_day_month_order_is_asked_only_when_open(read):
 
 def test_thousands_or_decimals(read):
     text = "x;y\n1;1,234\n2;2,500\n3;900\n"
-    with pytest.raises(Question, match="--decimal"):
+    with pytest.raises(Question, match="`decimal`"):
         read(text)
     assert read(text, decimal="point").frame.y.tolist() == [1234, 2500, 900]
     assert read(text, decimal="comma").frame.y.tolist() == [1.234, 2.5, 900]
@@ -176,7 +176,7 @@ def test_thousands_or_decimals(read):
 
 def test_sheets_are_chosen(read, river):
     book = excel(river, river * 2)
-    with pytest.raises(Question, match="--sheet"):
+    with pytest.raises(Question, match="`sheet`"):
         read(book)
     np.testing.assert_allclose(read(book, sheet="site 2").values("flow"), 2 * river.flow_mm)
 

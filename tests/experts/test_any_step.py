@@ -31,11 +31,12 @@ def test_water_balance_closes_at_any_step(expert):
 
 @each_expert
 def test_parameters_mean_the_same_at_any_step(expert):
-    values = from_prior(expert)
+    values = from_prior(expert, x2=0)  # a daily step sees the store that sets the exchange only at its lowest
     daily, hourly, finer = (daily_means(expert, values, rows) for rows in (1, 24, 96))
     assert np.abs(hourly - finer).sum() < 0.05 * finer.sum()
     assert hourly.sum() == pytest.approx(daily.sum(), rel=0.03)
-    assert np.corrcoef(hourly.ravel(), daily.ravel())[0, 1] > 0.9
+    dekads = [flow.reshape(50, 10, -1).sum(axis=1).ravel() for flow in (hourly, daily)]
+    assert np.corrcoef(dekads)[0, 1] > 0.98
 
 
 @pytest.mark.parametrize("rows_a_day", [24, 288])
@@ -100,3 +101,9 @@ def test_gr4j_plus_with_its_extensions_on_follows_its_equations():
     values = from_prior(EXPERTS["gr4j-plus"])
     expected = np.transpose([plain_gr4j_plus(row) for row in values])
     np.testing.assert_allclose(in_lanes(EXPERTS["gr4j-plus"], values, RAIN, PET)[0], expected, rtol=1e-8, atol=1e-8)
+
+
+def test_a_gain_from_groundwater_cannot_run_away():
+    rain = np.full(2400, 500.0)
+    flow = in_lanes(EXPERTS["gr4j"], [100, 10, 1, 1], rain, 0 * rain, 1 / 24)[0, :, 0]
+    assert flow[-1] == pytest.approx(500 + 2 * 10, rel=1e-3)

@@ -193,5 +193,5 @@ def test_negative_flow_is_refused(fit):
 
 
 def test_a_failure_outside_the_lanes_is_refused(fit):
-    with pytest.raises(InputError, match="Python raises ValueError"):
+    with pytest.raises(InputError, match="raises ValueError"):
         fit(log_of_pet)

@@ -202,8 +202,8 @@ def test_the_area_turns_depth_into_discharge(cli, tmp_path, new):
 
 
 def test_reading_options_change_a_run_s_own_record(cli, tmp_path):
-    cli("fit", "river.nc", "--last-date", "2002-10-01", "--out", tmp_path / "short.nc")
-    assert raingate.load(tmp_path / "short.nc").record.frame.index[-1] == pd.Timestamp("2002-10-01")
+    cli("fit", "river.nc", "--last-date", "2003-08-01", "--out", tmp_path / "short.nc")
+    assert raingate.load(tmp_path / "short.nc").record.frame.index[-1] == pd.Timestamp("2003-08-01")
 
 
 def test_a_batch_gives_each_model_the_shared_options_that_it_can_use(tmp_path):

@@ -38,7 +38,10 @@ _PILED_SHARE = 0.25  # of the draws, which count as piled up if they lie within 
 
 
 class CatchmentRun(Run):
-    """``draws`` is (chains, draws, parameters), in the order of ``model.free``."""
+    """A finished catchment fit.
+
+    ``draws`` is (chains, draws, parameters), in the order of ``model.free``.
+    """
 
     settings: CatchmentSettings
     evidence: Evidence

@@ -23,7 +23,10 @@ def _typed(option: str, value: str) -> object:
 
 
 class Question(InputError):
-    """Answered by setting the field ``option`` of `ReadOptions`, to one of ``choices`` (value: label) if any."""
+    """Something that the data leave open.
+
+    It is answered by setting the field ``option`` of `ReadOptions`, to one of ``choices`` (value: label) if any.
+    """
 
     def __init__(self, text: str, option: str, choices: Iterable[str] = (), key: str | None = None) -> None:
         self.text = text

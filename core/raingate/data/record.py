@@ -30,7 +30,9 @@ class Column:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Record:
-    """Float columns under the file's own names, with NaN for missing. Water is in mm/day, temperature in °C.
+    """A table of measurements, with the role and unit of each column.
+
+    It has float columns under the file's own names, with NaN for missing. Water is in mm/day, temperature in °C.
 
     A column whose unit is still an open question keeps the file's values, and `forcing` refuses it.
     The index rises strictly. It holds dates or, for an undated table, row numbers.

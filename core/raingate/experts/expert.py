@@ -25,7 +25,9 @@ def kept_over(step: float, daily_share: Any) -> Any:
 
 @dataclass(frozen=True)
 class Expert:
-    """``simulate(p, rain, pet, flow, soil, routing, step)`` runs the model over a record, as plain scalar code.
+    """A runoff model: a table of parameters, and a function that runs through a record.
+
+    ``simulate(p, rain, pet, flow, soil, routing, step)`` runs the model over a record, as plain scalar code.
 
     ``p`` holds the parameters in table order, then the constants. ``rain`` and ``pet`` are rates in mm/day, one for
     each row, and ``step`` is the length of a row in days. For each row the function writes the flow (mm/day), and the

@@ -21,23 +21,25 @@ PARAMETERS = (
 
 
 @inline
-def drained(filled: Any, rate: Any) -> Any:
-    """The share of a store that is full after leaking as the fifth power of its content. See `leak_rate`."""
-    return filled / sqrt(sqrt(1.0 + (filled * rate) ** 4))
+def drained(filled: Any, rate: Any, step: float) -> Any:
+    """The share of a store that is full after leaking for ``step`` days as the fifth power of its content.
 
-
-@inline
-def leak_rate(daily_rate: Any, step: float) -> Any:
-    """The rate with which `drained` solves that leak exactly over ``step`` days."""
-    return daily_rate * sqrt(sqrt(step))
+    Over part of a day the leak is small, and a Padé approximant stands in for the slow fourth root.
+    """
+    leak = (filled * rate) ** 4
+    if step == 1.0:
+        return filled / sqrt(sqrt(1.0 + leak))
+    return filled * (1.0 + 3 / 8 * step * leak) / (1.0 + 5 / 8 * step * leak)
 
 
 @inline
 def route(filled: Any, to_store: Any, to_river: Any, x2: Any, x3: Any, step: float) -> tuple[Any, Any]:
     """A step of the routing store: the share of it that is then full, and the runoff in mm."""
-    exchange = x2 * step * filled**3 * sqrt(filled)
+    # Within a day the store can overfill, and the exchange must not then feed on itself.
+    level = filled if step == 1.0 else min(filled, 1.0)
+    exchange = x2 * step * level**3 * sqrt(level)
     before = max(filled + (to_store + exchange) / x3, 0.0)
-    filled = drained(before, leak_rate(1.0, step))
+    filled = drained(before, 1.0, step)
     return filled, (before - filled) * x3 + max(to_river + exchange, 0.0)
 
 
@@ -46,7 +48,6 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
 
     # Production store. Until the routing below, `flow` holds the effective rain in mm.
     filled = 0.3
-    percolation = leak_rate(4 / 9, step)
     for t in range(len(pet)):
         net_rain = (rain[t] - pet[t]) * step
         demand = tanh(net_rain / x1)  # negative under net evaporation
@@ -54,7 +55,7 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
         change = where(wet, 1.0 - filled * filled, filled * (2.0 - filled)) * demand
         change /= 1.0 + where(wet, filled, filled - 1.0) * demand
         before = filled + change
-        filled = drained(before, percolation)
+        filled = drained(before, 4 / 9, step)  # percolation
         flow[t] = where(wet, max(net_rain - change * x1, 0.0), 0.0) + (before - filled) * x1
         soil[t] = filled * x1
 

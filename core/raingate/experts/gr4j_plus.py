@@ -5,10 +5,10 @@ Each prior is centred near plain GR4J, so a record that needs no extension gets 
 
 from raingate.experts import gr4j
 from raingate.experts.expert import FRACTION, POSITIVE, Expert
-from raingate.experts.gr4j import drained, leak_rate, route
+from raingate.experts.gr4j import drained, route
 from raingate.experts.parameters import Parameter
 from raingate.experts.unit_hydrographs import delay, unit_hydrographs
-from raingate.numerics.lanes import scratch, where
+from raingate.numerics.lanes import largest, scratch, where
 from raingate.numerics.program import Common, Varied
 
 PARAMETERS = (
@@ -31,7 +31,7 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
     x1, x2, x3, x4 = p[0], p[1], p[2], p[3]
     rain_factor, pet_factor = p[4], p[5]
     canopy, sealed, runoff_power, drying_power = p[6], p[7], p[8], p[9]
-    percolation = leak_rate(p[10], step)
+    percolation = p[10]
     direct_share, deep_share, deep_days, channel_loss = p[11], p[12], p[13], p[14]
 
     # Canopy and soil. Until the routing below, `flow` holds the effective rain in mm.
@@ -41,12 +41,15 @@ def simulate(p: Varied, rain: Varied, pet: Common, flow: Varied, soil: Varied, r
         water = intercepted + rain_factor * step * rain[t] - pet_factor * step * pet[t]
         intercepted = min(max(water, 0.0), canopy)
         net = (water - intercepted) / x1  # negative under net evaporation
-        wet = net > 0.0
-        midway = min(max(filled + 0.5 * net * (1.0 - filled * filled), 1e-6), 1.0 - 1e-6)
-        refused = where(wet, midway, 1.0 - midway) ** where(wet, runoff_power, drying_power)
-        before = min(max(filled + net * (1.0 - refused) * where(wet, 1.0 - sealed, 1.0), 0.0), 1.0)
-        runoff = where(wet, max(net - (before - filled), 0.0), 0.0)
-        filled = drained(before, percolation)
+        before = filled
+        runoff = 0.0
+        if largest(abs(net)) > 0.0:  # on a dry night there is nothing to work out
+            wet = net > 0.0
+            midway = min(max(filled + 0.5 * net * (1.0 - filled * filled), 1e-6), 1.0 - 1e-6)
+            refused = where(wet, midway, 1.0 - midway) ** where(wet, runoff_power, drying_power)
+            before = min(max(filled + net * (1.0 - refused) * where(wet, 1.0 - sealed, 1.0), 0.0), 1.0)
+            runoff = where(wet, max(net - (before - filled), 0.0), 0.0)
+        filled = drained(before, percolation, step)
         flow[t] = (runoff + before - filled) * x1
         soil[t] = filled * x1 + intercepted
 

@@ -89,19 +89,19 @@ class _Audit:
         unreported = failed & ~np.isnan(results)  # as in a prediction, which has no likelihood to mark
         if failed.sum() >= TOO_MANY_FAILURES or unreported.any():
             lane = int(failed.argmax())
-            self._try_in_python(lane)
             row = int(self.first_failure[lane]) + 1
+            self._try_in_python(lane, f"at time step {row} ")
             raise self._error(lane, f"at time step {row} its flow is negative, or an output is not a finite number")
         if not self.tried_in_python and not failed.all():
             self._try_in_python(int(failed.argmin()))  # arithmetic on PET alone does not go through the lanes
             self.tried_in_python = True
 
-    def _try_in_python(self, lane: int) -> None:
+    def _try_in_python(self, lane: int, when: str = "") -> None:
         try:
             in_python(self.stage.function, self.p[:, lane], self.rain[:, lane], self.pet, self.step)
         except (ArithmeticError, ValueError, TypeError, IndexError) as error:
             place = failing_line(error, self.stage.function)
-            raise self._error(lane, f"Python raises {type(error).__name__} ({error}) at {place}") from error
+            raise self._error(lane, f"{when}Python raises {type(error).__name__} ({error}) at {place}") from error
 
     def _error(self, lane: int, fault: str) -> InputError:
         named = zip(self.stage.parameter_names, self.p[:, lane], strict=False)  # constants follow the parameters

@@ -38,25 +38,29 @@ def _convolve(pending: Any, ordinates: Any, days: int, inflow: Any) -> Any:
 
 
 @inline
-def _store_shares(delay: Any, stores: int) -> tuple[Any, Any]:
-    """The shares of a row's inflow and of its own content that each store of a cascade passes on.
+def _coefficients(delay: Any, stores: int) -> tuple[Any, Any, Any]:
+    """Each store's outflow is c0 × inflow + c1 × last inflow + c2 × last outflow, as in Muskingum routing.
 
-    They follow the trapezoidal rule for a linear store, as far as that keeps the content from going negative.
-    Rain falls on average in the middle of its row, which takes half a row off the mean ``delay`` (in rows).
+    The coefficients follow the trapezoidal rule, as far as that keeps them from going negative. Rain falls on average
+    in the middle of its row, which takes half a row off the mean ``delay`` (in rows).
+    Returns c1 / c0, c2, and the product of every store's c0.
     """
     own_delay = max(delay - 0.5, 0.0) / stores
-    of_content = min(1.0 / (own_delay + 0.5), 1.0)
-    return 1.0 - own_delay * of_content, of_content
+    c2 = max((own_delay - 0.5) / (own_delay + 0.5), 0.0)
+    c0 = 1.0 - own_delay * (1.0 - c2)
+    c1 = 1.0 - c0 - c2
+    return c1 / c0, c2, c0 ** float(stores)
 
 
 @inline
-def _cascade(held: Any, stores: int, shares: tuple[Any, Any], inflow: Any) -> Any:
-    of_inflow, of_content = shares
+def _cascade(memory: Any, stores: int, coefficients: tuple[Any, Any, Any], inflow: Any) -> Any:
+    """With c0 taken out and applied once at the end, a store costs two multiplications."""
+    lagged, kept, gain = coefficients
     for store in range(stores):
-        outflow = of_inflow * inflow + of_content * held[store]
-        held[store] = (1.0 - of_inflow) * inflow + (1.0 - of_content) * held[store]
-        inflow = outflow
-    return inflow
+        before = memory[store]
+        memory[store] = inflow + kept * before
+        inflow = memory[store] + lagged * before
+    return gain * inflow
 
 
 class UnitHydrographs(NamedTuple):
@@ -68,8 +72,8 @@ class UnitHydrographs(NamedTuple):
     direct: Any
     slow_days: int
     direct_days: int
-    slow_shares: Any  # of the cascades of shorter rows
-    direct_shares: Any
+    slow_cascade: Any  # the coefficients of shorter rows
+    direct_cascade: Any
     slow_pending: Any
     direct_pending: Any
 
@@ -83,8 +87,8 @@ def unit_hydrographs(x4: Any, direct_share: Any, step: float, spaces: tuple[Any,
     for lag in range(direct_days):
         slow[lag] = (1.0 - direct_share) * (_delivered_slowly((lag + 1) / x4) - _delivered_slowly(lag / x4))
         direct[lag] = direct_share * (_delivered_directly((lag + 1) / x4) - _delivered_directly(lag / x4))
-    slow_shares = _store_shares(_SLOW_MEAN * x4 / step, _SLOW_STORES)
-    direct_shares = _store_shares(x4 / step, _DIRECT_STORES)
+    slow_cascade = _coefficients(_SLOW_MEAN * x4 / step, _SLOW_STORES)
+    direct_cascade = _coefficients(x4 / step, _DIRECT_STORES)
     return UnitHydrographs(
         step == 1.0,
         direct_share,
@@ -92,8 +96,8 @@ def unit_hydrographs(x4: Any, direct_share: Any, step: float, spaces: tuple[Any,
         direct,
         slow_days,
         direct_days,
-        slow_shares,
-        direct_shares,
+        slow_cascade,
+        direct_cascade,
         slow_pending,
         direct_pending,
     )
@@ -107,6 +111,6 @@ def delay(paths: UnitHydrographs, inflow: Any) -> tuple[Any, Any]:
         to_river = _convolve(paths.direct_pending, paths.direct, paths.direct_days, inflow)
     else:
         direct = paths.direct_share * inflow
-        to_store = _cascade(paths.slow_pending, _SLOW_STORES, paths.slow_shares, inflow - direct)
-        to_river = _cascade(paths.direct_pending, _DIRECT_STORES, paths.direct_shares, direct)
+        to_store = _cascade(paths.slow_pending, _SLOW_STORES, paths.slow_cascade, inflow - direct)
+        to_river = _cascade(paths.direct_pending, _DIRECT_STORES, paths.direct_cascade, direct)
     return to_store, to_river

@@ -98,6 +98,7 @@ class Emitter:
         return self._call(f"llvm.vector.reduce.fmax.v{WIDTH}f64", ir.DoubleType(), a)
 
     def whole_power(self, a: Any, power: Any) -> Any:
+        """The power must be a literal, which LLVM turns into multiplications."""
         return self._call(f"llvm.powi.v{WIDTH}f64.i32", VECTOR, a, power)
 
     def pow(self, a: Any, power: Any) -> Any:

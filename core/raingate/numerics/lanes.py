@@ -75,7 +75,7 @@ def _broadcast_truth(context: Any, builder: Any, _: Any, mask: Any, value: Any) 
 
 
 def where(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """``if_true if condition else if_false``, in a form that lets an expert run on 16 parameter sets at once.
+    """Choose between two values, in a form that lets an expert run on 16 parameter sets at once.
 
     Both choices are worked out, so keep each in range: write ``log(max(x, 1e-9))``, not ``where(x > 0, log(x), 0)``.
     """

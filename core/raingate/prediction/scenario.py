@@ -131,7 +131,7 @@ class Scenario:
             name = "the run's own weather"
         else:
             return None
-        if reference is not own:
+        if self.historical is not None or against.record is not None:
             reference = like(reference, self.record)
         dates = self.record.frame.index
         same_rows = _lies_within(dates, reference.frame.index)

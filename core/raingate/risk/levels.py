@@ -41,7 +41,7 @@ def _resolve(given: str, what: str, prediction: Prediction, settings: LossSettin
         remedy = "Measure the mean or the maximum, or take one day." if total else "Measure the total, or take one day."
         raise InputError(f"{mismatch} {'A total is an amount, not a rate' if total else 'That is an amount'}. {remedy}")
     if not (area := settings.catchment_area or prediction.area):
-        raise InputError(f"{mismatch} To convert it, give the area in km² as {argument('catchment_area')}.")
+        raise InputError(f"{mismatch} To convert it, give the catchment's area: {argument('catchment_area')}.")
     return LevelUnit(*from_depth(given, area))
 
 

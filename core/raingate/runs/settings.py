@@ -11,7 +11,10 @@ MAX_EXTENSIONS = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Options):
-    """None means "choose for me". A run stores its settings with every such choice filled in."""
+    """The choices that every fit has.
+
+    None means "choose for me". A run stores its settings with every such choice filled in.
+    """
 
     kind: ClassVar[str]
     reading: ClassVar[dict[str, Any]] = {}  # the options with which this kind's files are read

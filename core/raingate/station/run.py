@@ -42,7 +42,10 @@ _VERDICTS = {
 
 
 class StationRun(Run):
-    """``histories`` and ``traces`` are as in the live snapshots, the traces without their warm-up."""
+    """A finished station fit.
+
+    ``histories`` and ``traces`` are as in the live snapshots, the traces without their warm-up.
+    """
 
     settings: StationSettings
 

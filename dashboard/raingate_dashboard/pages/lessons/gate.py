@@ -16,7 +16,7 @@ from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid, stack
 
 ONE, TWO = "one expert", "two experts"
-_PAIR = CatchmentSettings.from_dict(OPTIONS | {"autocorrelation": "none", "budget": 120_000})
+_PAIR = CatchmentSettings.from_dict(OPTIONS | {"autocorrelation": "none", "budget": 400_000})
 _SINGLE = _PAIR.replace(experts=_PAIR.experts[:1], gate=())
 
 
