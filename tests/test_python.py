@@ -76,6 +76,21 @@ def test_a_frame_meets_the_same_questions_in_pythons_words(path, cli):
     assert "--unit flow=UNIT" in cli("inspect", path).stderr
 
 
+def test_a_record_s_frame_survives_a_csv_file(path):
+    record = raingate.read(dated(path).rename(columns={"flow_mm": "flow_m3s"}), area=43.2)
+    record.to_frame().to_csv(path)
+    np.testing.assert_allclose(raingate.read(path, area=43.2).values("flow"), record.values("flow"))
+
+
+def test_predict_reads_frames_with_their_options(river_run):
+    weather = river_run.record.to_frame().drop(columns="flow")
+    gappy = weather.assign(precip=weather["precip"].mask(weather["precip"] == 0))
+    expected = river_run.predict(weather, historical=weather).mean()
+    np.testing.assert_array_equal(river_run.predict(gappy, historical=weather, fill="zero").mean(), expected)
+    with pytest.raises(raingate.InputError, match="must be a record"):
+        raingate.Scenario(weather)
+
+
 @pytest.mark.parametrize("data", [42, None, np.zeros((3, 3)), {"rain": [1, 2]}, pd.DataFrame(), xr.Dataset()])
 def test_other_things_are_refused(data):
     with pytest.raises(raingate.InputError):

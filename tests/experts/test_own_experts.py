@@ -31,7 +31,7 @@ def idiomatic(p, rain, pet, flow, soil, routing):
     level = 0.0
     for t, demand in enumerate(pet):
         bypass = where((rain[t] > 20) & (level > capacity / 2) | (demand < 0), 0.1, 0.0) * rain[t]
-        water = np.maximum(level + rain[t] - bypass - evaporated(demand, level, capacity), 0)
+        water = np.clip(np.maximum(level + rain[t] - bypass - evaporated(demand, level, capacity), 0), 0, 1e4)
         level = min(water, capacity) * (1 - leak * where(demand > 2, 0.5, 1.0))
         flow[t] += water - level + bypass * where(rain[t] == 0, 0, 1)
         soil[t] = level
@@ -39,6 +39,7 @@ def idiomatic(p, rain, pet, flow, soil, routing):
 
 def branching(p, rain, pet, flow, soil, routing):
     stores = np.zeros(2)
+    rain = where(rain > pet, rain, 0.0)
     for t in range(len(rain)):
         stores[0] += rain[t] - pet[t] * math.tanh(stores[0] / p[0])
         if stores[0] > p[0]:
@@ -109,6 +110,7 @@ def at_random(p, rain, pet, flow, soil, routing):
         (returning, "gives no flow"),
         (at_random, "another flow when compiled"),
         (lambda rain, pet: None, "needs a plain function"),
+        (lambda p, rain, pet, flow, soil, routing, share=0.3: None, "must be called step"),
     ],
 )
 def test_unsound_code_is_refused_in_a_sentence(simulate, message):
@@ -116,6 +118,16 @@ def test_unsound_code_is_refused_in_a_sentence(simulate, message):
         raingate.register(Expert("own", "Own", PARAMETERS, simulate))
     assert "\n" not in str(refusal.value)
     assert "own" not in EXPERTS
+
+
+def a_day_late(p, rain, pet, flow, soil, routing, step):
+    for t in range(len(rain) - 1):
+        flow[t + int(1 / step)] = p[1] * rain[t]
+
+
+def test_an_index_that_only_a_short_step_overruns_is_caught_before_compiled_code_runs():
+    with pytest.raises(InputError, match="IndexError"):
+        in_lanes(Expert("own", "Own", PARAMETERS, a_day_late), [100, 0.1], RAIN, PET, 1 / 24)
 
 
 PLUGIN = """

@@ -1,6 +1,7 @@
 """A finished catchment fit."""
 
 import json
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -32,6 +33,10 @@ from raingate.runs.run import Run
 from raingate.sampling.convergence import Mixing, autocorrelation
 from raingate.sampling.evidence import Evidence
 
+_SCALED_FOR_ARVIZ = (
+    "This fit widened its posterior to allow for persistent errors, so az.loo will report too many parameters and "
+    "high Pareto k. Fit with autocorrelation='none' for az.loo, or use raingate.compare."
+)
 _REPLAYED_DRAWS = 32
 _EDGE = 0.02  # of a bounded prior's range
 _PILED_SHARE = 0.25  # of the draws, which count as piled up if they lie within that edge
@@ -157,6 +162,8 @@ class CatchmentRun(Run):
         return float(forcing.flow[gauged].sum() / max(forcing.precip[gauged].sum(), 1e-12))
 
     def posterior_draws(self, count: int) -> PosteriorDraws:
+        if self.sampling.weight != 1:
+            warnings.warn(_SCALED_FOR_ARVIZ, stacklevel=3)
         chains, length, free = self.draws.shape
         kept = spread_evenly(length, -(-count // chains))
         values = self.model.values_of(self.draws[:, kept].reshape(-1, free))
@@ -245,7 +252,7 @@ class CatchmentRun(Run):
 def _changed(experts: Iterable[str]) -> InputError:
     return InputError(
         f"This run was fitted with other code for the expert {' or '.join(map(repr, dict.fromkeys(experts)))}. "
-        "Load the code that it was fitted with, or fit it again."
+        "Load the code that it was fitted with, or fit its data files again."
     )
 
 

@@ -9,7 +9,9 @@ import pandas as pd
 
 from raingate.data.durations import DAY, counted_rows
 from raingate.data.periods import row_label
+from raingate.data.roles import understand
 from raingate.data.steps import step_seconds
+from raingate.data.units import parse_unit
 from raingate.numerics.arrays import Array
 from raingate.tables import as_dataset, with_units
 
@@ -68,11 +70,21 @@ class Record:
 
     def to_frame(self) -> pd.DataFrame:
         """A copy of the table, whose ``attrs`` give its units, name, area and latitude."""
-        units = {name: column.unit for name, column in self.columns.items()}
-        table = with_units(self.frame.rename_axis("date"), units)
+        names = {name: self._true_name(name) for name in self.columns}
+        units = {names[name]: column.unit for name, column in self.columns.items()}
+        table = with_units(self.frame.rename(columns=names).rename_axis("date"), units)
         known = {"name": self.name, "area": self.area, "latitude": self.latitude}
         table.attrs |= {name: value for name, value in known.items() if value not in (None, "")}
         return table
+
+    def _true_name(self, name: str) -> str:
+        """A name such as flow_m3s must not outlive its unit."""
+        column = self.columns[name]
+        stated = parse_unit(understand(name)[1])
+        if not stated or stated.label == column.unit or (stated.label == "mm" and self.step == 1):
+            return name
+        renamed = f"{column.role}_{'c' if column.unit == '°C' else column.unit.replace('/', '_per_')}"
+        return renamed if renamed not in self.columns else f"{renamed} #{list(self.columns).index(name) + 1}"
 
     def to_xarray(self) -> "xr.Dataset":
         """A variable for each column along ``date``, with its ``units``. Any area and latitude are coordinates."""

@@ -71,7 +71,7 @@ def failing_line(error: BaseException, simulate: Simulate) -> str:
 
 def compiled(simulate: Simulate, name: str, values: Array) -> Stage:
     """The quickest stage that agrees with plain Python at these rows of parameters and constants."""
-    trial = _trial(simulate, name, values)
+    trial = tried(simulate, name, values)
     for helper in helpers_of(simulate, set()):  # type: ignore[arg-type]
         _let_numba_call(helper)
     with warnings.catch_warnings(action="ignore"):
@@ -87,7 +87,7 @@ def compiled(simulate: Simulate, name: str, values: Array) -> Stage:
         except _COMPILER_FAULTS as error:
             raise InputError(
                 f"The expert {name!r} cannot be compiled at {failing_line(error, simulate)}. "
-                "Use only numbers, NumPy arrays, loops, and functions from math, from NumPy or of your own."
+                "Keep to numbers, arrays, loops, your own functions, and what numba supports of math and NumPy."
             ) from None
     if fault:
         raise InputError(
@@ -102,7 +102,8 @@ def _let_numba_call(helper: Callable[..., Any]) -> None:
     numba.extending.register_jitable(fastmath=False, boundscheck=True)(helper)
 
 
-def _trial(simulate: Simulate, name: str, values: Array) -> Trial:
+def tried(simulate: Simulate, name: str, values: Array, step: float = 1.0) -> Trial:
+    """Run it in plain Python, which raises `InputError` where compiled code would write outside its arrays."""
     rng = np.random.default_rng(0)
     rain = rng.gamma(0.6, 25.0, _TRIAL_DAYS) * (rng.random(_TRIAL_DAYS) < 0.4)
     rain[-1] = 5.0  # so that an index of -1, which only Python takes for the last day, shows
@@ -110,7 +111,7 @@ def _trial(simulate: Simulate, name: str, values: Array) -> Trial:
     outputs = np.full((len(OUTPUTS), _TRIAL_DAYS, len(values)), nan)
     for number, p in enumerate(values):
         try:
-            outputs[:, :, number] = in_python(simulate, p, rain, pet, 1.0)
+            outputs[:, :, number] = in_python(simulate, p, rain, pet, step)
         except Exception as error:
             hopeless = number == len(values) - 1 and np.isnan(outputs).all()
             if hopeless or not isinstance(error, ARITHMETIC_FAULTS):

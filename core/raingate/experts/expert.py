@@ -62,9 +62,11 @@ class Expert:
         """Compile a user's code now, and raise `InputError` if it is unsound."""
         if not (self.parameters and all(isinstance(parameter, Parameter) for parameter in self.parameters)):
             raise InputError(f"The expert {self.name!r} needs a tuple of one or more raingate.Parameter.")
-        if not inspect.isfunction(self.simulate) or len(inspect.signature(self.simulate).parameters) not in (6, 7):
+        names = list(inspect.signature(self.simulate).parameters) if inspect.isfunction(self.simulate) else []
+        if len(names) < 6 or names[6:] not in ([], ["step"]):
             raise InputError(
-                f"The expert {self.name!r} needs a plain function of p, rain, pet, flow, soil, routing and step."
+                f"The expert {self.name!r} needs a plain function of p, rain, pet, flow, soil and routing. "
+                "A seventh argument must be called step."
             )
         _ = self.stage, self.fingerprint  # the second travels with the expert, to workers that lack its source
 

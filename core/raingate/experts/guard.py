@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from raingate.errors import InputError
-from raingate.experts.compiling import compiled, failing_line, in_python, takes_step
+from raingate.experts.compiling import compiled, failing_line, in_python, takes_step, tried
 from raingate.experts.parameters import Parameter, Prior
 from raingate.experts.priors import ModelParameter, PriorMap
 from raingate.numerics.arrays import Array
@@ -53,7 +53,9 @@ class GuardedStage(Stage):
         self.parameter_names = [parameter.name for parameter in parameters]
         prior = PriorMap([ModelParameter(p.name, "", p, Prior.parse(p.prior)) for p in parameters])
         values = prior.values(np.random.default_rng(0).standard_normal((WIDTH, len(prior.free))))
-        self.compiled = compiled(simulate, name, np.hstack([values, np.tile(constants, (WIDTH, 1))]))
+        self._values = np.hstack([values, np.tile(constants, (WIDTH, 1))])
+        self._steps_tried = {1.0}
+        self.compiled = compiled(simulate, name, self._values)
 
     def join(self, program: Program, *arguments: Any) -> None:
         p, rain, pet, flow, soil, routing, step = arguments
@@ -62,6 +64,9 @@ class GuardedStage(Stage):
                 f"The expert {self.name!r} runs only on daily data. For shorter steps, give its function a seventh "
                 "argument, step, which is the length of a row in days."
             )
+        if step not in self._steps_tried:
+            tried(self.function, self.name, self._values, step)
+            self._steps_tried.add(step)
         if np.shares_memory(soil, routing):  # a user's code may read yesterday's level back
             routing = varied(len(routing))
         first_failure = varied(1)

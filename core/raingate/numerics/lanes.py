@@ -16,7 +16,7 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
-from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
+from numba.extending import lower_builtin, lower_cast, models, overload, register_model, type_callable
 
 from raingate.numerics import instructions
 from raingate.numerics.exact import ExactEmitter
@@ -79,6 +79,8 @@ def where(condition: Any, if_true: Any, if_false: Any) -> Any:
 
     Both choices are worked out, so keep each in range: write ``log(max(x, 1e-9))``, not ``where(x > 0, log(x), 0)``.
     """
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
 
 
@@ -171,6 +173,21 @@ def _select(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = _lanes_among(signature.args) or lanes
     choices = (context.cast(builder, values[i], signature.args[i], signature.return_type) for i in (1, 2))
     return kind.emitter(builder).select(values[0], *choices)
+
+
+@overload(where, strict=False)
+def _where_on_arrays(condition: Any, if_true: Any, if_false: Any) -> Any:
+    if isinstance(condition, types.Array):
+        return lambda condition, if_true, if_false: np.where(condition, if_true, if_false)
+    return None
+
+
+@overload(np.clip, strict=False)
+def _clip_one_number(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+    """Numba has it for arrays only."""
+    if isinstance(a, types.Array):
+        return None
+    return lambda a, a_min, a_max, out=None: min(max(a, a_min), a_max)
 
 
 type_callable(largest)(lambda _: lambda value: types.float64)

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
 from raingate.data.forcing import temperature_roles
+from raingate.data.keywords import ReadKeywords
 from raingate.data.periods import row_label
 from raingate.data.record import Record
 from raingate.errors import InputError
@@ -60,6 +61,8 @@ class Scenario:
             raise InputError(f"Rain and PET can be scaled by a factor from 0 to {MOST_SCALE:g}: 0.9 is 10% less.")
         if not abs(self.temp_shift) <= MOST_SHIFT:
             raise InputError(f"Temperature can be shifted by up to {MOST_SHIFT:g} °C either way.")
+        if not all(isinstance(file, Record | None) for file in (self.record, self.historical)):
+            raise InputError("A scenario's weather must be a record. Make one with run.read(data) or raingate.read.")
         if self.historical is not None and self.record is None:
             raise InputError("A historical run is the baseline for a file of new weather: give that file too.")
 
@@ -151,10 +154,10 @@ class Scenario:
         return Outlook(self, prediction, run.predict(baseline.scenario), baseline.name)
 
 
-class ScenarioKeywords(TypedDict, total=False):
-    """A scenario's fields as keyword arguments, for type checkers and editors."""
+class ScenarioKeywords(ReadKeywords, total=False):
+    """A scenario's fields and the reading options as keyword arguments, for type checkers and editors."""
 
-    historical: Record | None
+    historical: Any  # in any form that `read` takes
     rain_scale: float
     pet_scale: float
     temp_shift: float

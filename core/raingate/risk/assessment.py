@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from raingate.data.periods import FITTING, WARM_UP
+from raingate.data.questions import Question
 from raingate.data.reading import Data
 from raingate.data.units import parse_unit
 from raingate.errors import InputError, argument
@@ -78,7 +79,10 @@ def subject_and_settings(
         raise InputError(f"Losses need a run or a prediction, and this is of type {type(model).__name__}.")
     reader = rain or model
     if record is not None and isinstance(reader, Run) and not isinstance(record, Scenario):
-        record = reader.read(record)
+        try:
+            record = reader.read(record)
+        except Question as question:
+            raise InputError(f"{question} Pass that to run.read, and its record to this function.") from None
     scenario = Scenario.of(record, changes)  # type: ignore[arg-type]
     return Subject(model, scenario.files, rain), loss_settings({**options, **scenario.adjustments})
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from raingate.data.periods import row_label
 from raingate.prediction.scenario import NO_BASELINE
+from raingate.prediction.timeline import Timeline
 from raingate.risk.amounts import money, rounded
 from raingate.risk.results import RETURN_PERIODS, Assessment
 
@@ -89,7 +90,7 @@ def headlines(assessment: Assessment) -> list[str]:
     change = a.mean_only_annual / a.expected_annual - 1
     gap = "about the same" if abs(change) < 0.05 else f"{abs(change):.0%} {'less' if change < 0 else 'more'}"
     said = f"{money(a.mean_only_annual, currency)} a year, {gap}" if a.mean_only_annual else "there is no loss at all"
-    return [*sentences, f"A model that predicts only each day's mean would say {said}."]
+    return [*sentences, f"A model that predicts only the mean would say {said}."]
 
 
 def cautions(assessment: Assessment) -> list[str]:
@@ -100,7 +101,7 @@ def cautions(assessment: Assessment) -> list[str]:
         f"Every series replays the conditions of {period}. Return periods over {rounded(a.supported_years, 2)} years "
         "go beyond what the record supports, and leave out weather that it never saw."
     ]
-    if a.hazard.lower().endswith("flow") and not a.settings.below:
+    if a.hazard.lower().endswith("flow") and not a.settings.below and Timeline.of(a.index).step >= 1:
         sentences.append("Flows are daily means, which are lower than flood peaks.")
     return [*sentences, *a.notes]
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from raingate.data.keywords import ReadKeywords
 from raingate.data.options import ReadOptions
 from raingate.data.periods import HELD_OUT, row_label
 from raingate.data.reading import Data, read_data
@@ -108,10 +109,16 @@ class Run(ABC):
 
         Args:
             record: New forcing or predictors, in any form that `read` takes, or a whole `Scenario`.
-            changes: Further fields of the scenario, such as ``rain_scale=0.9``.
+            changes: Further fields of the scenario, such as ``rain_scale=0.9``, and any reading options.
         """
-        weather = record if record is None or isinstance(record, Scenario) else self.read(record)
-        scenario = Scenario.of(weather, changes)
+        reading = {name: value for name, value in changes.items() if name in ReadKeywords.__annotations__}
+        if reading and (record is None or isinstance(record, Scenario)):
+            raise InputError(f"The option {min(reading)!r} would have no effect: it needs data to read.")
+        given: dict[str, Any] = {name: value for name, value in changes.items() if name not in reading}
+        if given.get("historical") is not None:
+            given["historical"] = self.read(given["historical"], **reading)
+        weather = record if record is None or isinstance(record, Scenario) else self.read(record, **reading)
+        scenario = Scenario.of(weather, given)
         return self.predict_under(scenario) if scenario else self.prediction
 
     @cached_property
@@ -130,9 +137,11 @@ class Run(ABC):
         """The options with which to read new forcing or predictors for this run."""
         return self.settings.reading | self.record.reading
 
-    def read(self, data: Data) -> Record:
+    def read(self, data: Data, **options: Any) -> Record:
         """New forcing or predictors from files or frames, read as this run's own were. A record stays as it is."""
-        return data if isinstance(data, Record) else read_data(data, ReadOptions(**self.reading))
+        if isinstance(data, Record) and not options:
+            return data
+        return read_data(data, ReadOptions.from_dict(self.reading | options))
 
     def notes_on(self, scenario: Scenario) -> list[str]:
         """What to tell someone who predicts under this scenario."""

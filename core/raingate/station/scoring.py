@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from raingate.data.options import ReadOptions
 from raingate.data.periods import HELD_OUT
+from raingate.data.reading import Data, read_data
 from raingate.data.record import Record
 from raingate.errors import InputError
 from raingate.likelihoods.distribution import Distribution
@@ -97,16 +99,17 @@ def _distribution(frame: pd.DataFrame, resolution: float, censored: bool) -> tup
 
 
 def score(
-    submitted: Record, run: Run | None = None, observed: str | None = None, resolution: float | None = None
+    submitted: Data, run: Run | None = None, observed: str | None = None, resolution: float | None = None
 ) -> Scorecard:
     """Score a table of predictions against its column ``observed``.
 
     Args:
-        submitted: A record whose columns are quantiles, or the parameters of a distribution.
+        submitted: A record, file or frame whose columns are quantiles, or the parameters of a distribution.
         run: A station run. Its held-out observations are then used, and it and the baselines are scored too.
         observed: The column of observations, where there is no run.
         resolution: No prediction counts as narrower, in the target's unit. By default, that of the observations.
     """
+    submitted = submitted if isinstance(submitted, Record) else read_data(submitted, ReadOptions(daily=False))
     frame = submitted.frame.rename(columns=lambda name: name.strip().casefold())
     if len(frame.columns) > _MOST_COLUMNS or frame.columns.has_duplicates:
         raise InputError(f"The predictions need distinct column names, and at most {_MOST_COLUMNS:,} of them.")

@@ -86,7 +86,8 @@ def command(
         table = table.join(daily_parts(run))
     write_table(labelled(table, prediction, scenario), out)
     if warming := int((prediction.period == WARM_UP).sum()):
-        print(f"The first {warming:,} days only fill the model's stores. Do not rely on them.", file=sys.stderr)
+        days = round(warming * prediction.step)
+        print(f"The first {days:,} days only fill the model's stores. Do not rely on them.", file=sys.stderr)
     if not files and (blank := int(np.isnan(prediction.mean()).sum())):
         print(f"{blank:,} rows lack a predictor, and have no prediction.", file=sys.stderr)
     first, last = row_label(table.index, 0), row_label(table.index, -1)

@@ -72,6 +72,8 @@ def _command_blocks(commands: list[list[str]]) -> list[str]:
 
 
 def repeat(document: Document, run: Run, arguments: list[str]) -> None:
+    own = ["--plugin", "EXPERT.py"] if isinstance(run, CatchmentRun) and run.model.fingerprints else []
+    arguments = [*arguments, *own]
     if run.settings.extensions is None:
         commands = [["raingate", "report", "RUN.nc", "--out", "NEW.html", *arguments]]
         how = (
@@ -80,7 +82,7 @@ def repeat(document: Document, run: Run, arguments: list[str]) -> None:
         )
     else:
         commands = [
-            ["raingate", "fit", "RUN.nc", "--out", "NEW.nc"],
+            ["raingate", "fit", "RUN.nc", "--out", "NEW.nc", *own],
             ["raingate", "report", "NEW.nc", "--out", "NEW.html", *arguments],
         ]
         how = (
