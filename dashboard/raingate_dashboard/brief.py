@@ -1,28 +1,33 @@
-"""The one page that a read-only link opens. It is given a result and a name, and nothing that could change a run."""
+"""The one page that a read-only link opens. Its analysis is its reader's alone, and is never saved."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import NoOverlap
 
 from raingate.errors import InputError
 from raingate.prediction import Timeline
-from raingate.risk import Assessment
-from raingate.runs import Run
+from raingate.risk import money
 from raingate.workflows import Trust, trust
+from raingate_dashboard.analysis.place import Place
+from raingate_dashboard.analysis.saved import Saved
+from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.queue import shared_queue
-from raingate_dashboard.pages.risk.assessor import Assessor
-from raingate_dashboard.plots.bands import BAND_KEY, Bands, band_figures, opening_range
+from raingate_dashboard.pages.risk import controls, results
+from raingate_dashboard.pages.risk.alternatives import options_card
+from raingate_dashboard.pages.risk.simulation import Simulator
+from raingate_dashboard.pages.share import loss_arguments
+from raingate_dashboard.pages.units import unit_controls
+from raingate_dashboard.plots.bands import bands, quantiles
 from raingate_dashboard.report import report
-from raingate_dashboard.shell import frame
+from raingate_dashboard.shell import Browser, frame, keep_refreshed
 from raingate_dashboard.summaries import plain
 from raingate_dashboard.ui import link, text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import Text, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, beside, card, grid, plot, stack
 from raingate_dashboard.ui.transfer import download
+from raingate_dashboard.ui.views import live_text, on_change, rebuilt
 
 _GONE = "This link no longer opens anything. It may have been withdrawn, or cut short. Ask the sender for a new one."
 _BAND_LEAD = (
@@ -30,71 +35,91 @@ _BAND_LEAD = (
 )
 
 
-class Shared(NamedTuple):
-    name: str
-    run: Run
-    trust: Trust
-    settings: Mapping[str, Any]
-    options: Mapping[str, Any]
-
-
-def _open(token: str, settings: str, options: str) -> Shared:
+def _job(token: str) -> Job:
     if not (job := shared_queue().store.find_shared(token)):
         raise InputError(_GONE)
     if not job.has_run:
         raise InputError("This analysis has no result yet. Try again later.")
-    run = job.load_run()
-    return Shared(job.about.name, run, trust(run), link.carried(settings), link.carried(options))
+    return job
 
 
-def _let_fingers_scroll(layout: Any) -> Any:
-    """A figure whose drag tool is on takes the swipes that were meant for the page."""
-    for pane in layout.select(pn.pane.Bokeh):
-        pane.object.toolbar.update(active_drag=None, active_scroll=None)
-    return layout
+def _open(token: str, settings: str, options: str) -> tuple[Place, Trust]:
+    run = _job(token).load_run()
+    place = Place(Saved(), "", run)
+    if carried := link.carried(settings):
+        place.risk.take(carried, link.carried(options), run.record.area)
+        place.param.update(unit=place.risk.level_unit or run.prediction.unit, area=place.risk.catchment_area or "")
+    quantiles(run.prediction)
+    return place, trust(run)
 
 
-def _bands(bands: Bands) -> Any:
-    prediction = bands.prediction
-    series = band_figures(bands, opening_range(prediction.index, prediction.period), 280)["linear"]
-    series.figure.xaxis.major_label_policy = NoOverlap(min_distance=12)
-    return _let_fingers_scroll(
-        card("The model beside what happened", text.key(BAND_KEY), series.figure, lead=_BAND_LEAD)
-    )
+def _reply(simulator: Simulator) -> str:
+    """For a layout in which the results are out of sight of the controls."""
+    if not simulator.latest:
+        return text.notice(simulator.fault, "warning") if simulator.fault else text.notice("Simulating…")
+    assessment = simulator.latest.assessment
+    amount = money(assessment.expected_annual, assessment.settings.currency)
+    return text.notice(f"With these figures, the expected loss is {amount} a year.")
 
 
-def _draw(shared: Shared) -> Any:
-    run, assessor, losses = shared.run, None, []
-    verdict = Text(plain.trust_notice(shared.trust))
-
-    def finished(assessment: Assessment) -> None:
-        verdict.show(plain.trust_notice(shared.trust.given(assessment)))
-        _let_fingers_scroll(results.figures)
-
+def _draw(token: str, opened: tuple[Place, Trust]) -> Any:
+    place, found = opened
+    run = place.run
+    name = _job(token).about.name
+    simulator = Simulator(place)
+    losses = []
     if Timeline.of(run.prediction.index).dated:
-        assessor = Assessor(run, (), shared.settings, finished, shared.options)
-        harm, cost, _ = assessor.controls.cards()
+        place.risk.begin(run, place.shown)
         invitation = text.heading("Try your own figures", "The answers change for you alone. Nothing is saved.")
-        controls = grid(harm, cost, least=300)
-        results = assessor.results
-        losses = [assessor.example, results.headline, invitation, controls, assessor.reply]
-        losses += [assessor.options_card, results.figures]
+        losses = [
+            results.headline(simulator),
+            beside(invitation, *unit_controls(place)),
+            grid(controls.harm_card(place, simulator), controls.cost_card(place, simulator), least=300),
+            live_text(lambda: _reply(simulator)),
+            options_card(simulator),
+            results.figures_view(simulator),
+        ]
 
     def make_report() -> bytes:
-        return report(run, title=shared.name, **assessor.report_arguments() if assessor else {}).encode()
+        _job(token)
+        return report(run, title=name, unit=place.shown, **loss_arguments(place)).encode()
 
-    title = text.title(shared.name, "A read-only brief. Its figures are chances, not a forecast.")
-    save = download("Full report", f"{shared.name} report", ".html", make_report, size="medium")
+    def verdict() -> str:
+        return plain.trust_notice(found.given(simulator.finished.assessment if simulator.finished else None))
+
+    title = text.title(name, "A read-only brief. Its figures are chances, not a forecast.")
+    ranges = rebuilt(lambda: place.shown, lambda: plot(bands(run.prediction, place.shown, height=280, drag="")))
     return stack(
-        row(Text(title, styles={"flex": "1 1 320px"}), save),
-        verdict,
+        beside(title, download("Full report", f"{name} report", ".html", make_report, size="medium")),
+        rebuilt(lambda: simulator.finished, verdict),
         *losses,
-        Deferred(partial(Bands.of, run.prediction), _bands, "Drawing the model's ranges…"),
+        card("The model beside what happened", ranges, lead=_BAND_LEAD),
         card("Assumptions and limits", Text(*map(text.paragraph, (*plain.provenance(run), *plain.LIMITS)))),
     )
 
 
 def brief_page(token: str, settings: str, options: str) -> pmui.Page:
-    content: Deferred[Shared] = Deferred(None, _draw, "Opening the brief…")
-    pn.state.onload(lambda: content.run(partial(_open, token, settings, options)))
-    return frame(content, main_width=1100)
+    loaded: list[bool] = []
+
+    def state() -> object:
+        return bool(loaded), shared_queue().store.find_shared(token)  # once it is withdrawn, the page goes too
+
+    def content() -> Any:
+        return (
+            Deferred(partial(_open, token, settings, options), partial(_draw, token), "Opening the brief…")
+            if loaded
+            else None
+        )
+
+    def follow_device() -> None:
+        page.dark_theme = browser.device_dark
+
+    def begin() -> None:
+        loaded.append(True)
+        keep_refreshed(page)
+
+    page = frame(rebuilt(state, content), main_width=1100)
+    browser = Browser()
+    page.header = [on_change(browser, lambda: browser.device_dark, follow_device)]
+    pn.state.onload(begin)
+    return page

@@ -54,6 +54,7 @@ def _preload() -> None:
     for kind, page in product(KINDS, ("model", "run", "predictions")):
         with suppress(ImportError):
             section(kind, page)
+    gc.set_threshold(50_000)  # a figure is thousands of small objects
     gc.freeze()  # every closed session sets off a collection, which need not look through the libraries again
 
 

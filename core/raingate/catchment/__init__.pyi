@@ -8,7 +8,12 @@ from .criticism import (
 from .ensemble import Ensemble as Ensemble
 from .error_models import ERROR_MODELS as ERROR_MODELS
 from .glue import Glue as Glue
-from .model import RECOMMENDED_EXPERTS as RECOMMENDED_EXPERTS, CatchmentModel as CatchmentModel
+from .model import (
+    FEWEST_OBSERVED_DAYS as FEWEST_OBSERVED_DAYS,
+    RECOMMENDED_EXPERTS as RECOMMENDED_EXPERTS,
+    USUAL_GATE as USUAL_GATE,
+    CatchmentModel as CatchmentModel,
+)
 from .predictors import PREDICTORS as PREDICTORS, describe as describe
 from .run import CatchmentRun as CatchmentRun
 from .settings import (

@@ -1,5 +1,5 @@
 from . import sources as sources
-from .durations import counted_rows as counted_rows, step_name as step_name, step_text as step_text
+from .durations import DAY as DAY, counted_rows as counted_rows, step_name as step_name, step_text as step_text
 from .export import table_bytes as table_bytes, write_table as write_table
 from .forcing import (
     Forcing as Forcing,

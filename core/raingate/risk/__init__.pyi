@@ -19,7 +19,7 @@ from .options import (
 from .relevance import idle_options as idle_options, refuse_idle as refuse_idle
 from .results import RETURN_PERIODS as RETURN_PERIODS, Assessment as Assessment
 from .settings import STATISTICS as STATISTICS, LossSettings as LossSettings
-from .sources import Source as Source
+from .sources import Source as Source, is_rain as is_rain
 from .subject import Subject as Subject, source_key as source_key
 from .suggestion import suggested_options as suggested_options
 from .wording import length as length

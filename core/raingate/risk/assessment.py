@@ -165,7 +165,7 @@ def _rounds(source: Source, charger: Charger, gradually: bool, began: float) -> 
             observed=observed,
             mean_only=mean_only,
             merging=merging_of(charger, tally.kept_windows) if done == settings.series else None,
-            notes=(*source.notes, *_notes(prediction, charger, events_per_year)),
+            notes=(*source.doubts, *source.notes, *_notes(prediction, charger, events_per_year)),
             seconds=time.perf_counter() - began,
         )
 

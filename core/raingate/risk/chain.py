@@ -29,6 +29,7 @@ from raingate.prediction.scenario import Scenario
 from raingate.risk.sources import Source, is_rain, member_error, member_means
 
 _BRIDGED_ROWS = 3  # a gap in the rain's predictors this short repeats the row before it
+_LIKE_CLIMATE = 1.25  # the largest ratio of mean rain that draws no warning
 _FEWEST_PAIRINGS = 7  # draws of the catchment's parameters for each rain network
 
 
@@ -106,6 +107,17 @@ def _unbroken(rain: Prediction, first: int, warm_up: int, forcing: Forcing) -> P
     return replace(rain.take(rows.to_numpy()), index=rows.index)
 
 
+def _climate_doubts(rain: Prediction, forcing: Forcing) -> tuple[str, ...]:
+    generated = 365.25 * float(np.mean(rain.mean()))
+    own = 365.25 * float(forcing.precip.mean())
+    if 1 / _LIKE_CLIMATE < generated / own < _LIKE_CLIMATE:
+        return ()
+    return (
+        f"The station gives {generated:,.0f} mm of rain a year, and the catchment was fitted with {own:,.0f}. "
+        "Unless that change is what you mean to test, these losses do not describe this river.",
+    )
+
+
 def chain(catchment: Any, rain: Prediction, scenario: Scenario, start: str | None) -> Chain:
     """``rain`` is a station's prediction under the scenario's files. Its adjustments are made here."""
     if not isinstance(catchment, CatchmentRun) or rain.is_flow:
@@ -140,6 +152,7 @@ def chain(catchment: Any, rain: Prediction, scenario: Scenario, start: str | Non
         fitted=catchment.prediction,
         scenario=scenario,
         notes=tuple(notes),
+        doubts=_climate_doubts(rain, model.forcing),
         effort=20,
         catchment=catchment,
         inputs=inputs,

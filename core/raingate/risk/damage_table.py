@@ -42,6 +42,7 @@ def read_damage(source: Source) -> dict[str, Any]:
     if len(signs := set(re.findall(_SIGN, text))) > 1:
         raise InputError(f"The damage table mixes currencies: {', '.join(sorted(signs))}.")
     bare = re.sub(rf"{_SIGN} ?(?=\d)|(?<=\d) ?{_SIGN}", "", text)
+    bare = re.sub(r"(?m)^[\d.,]+, [\d.,]+$", lambda row: re.sub(r",(?=\d{3}\b)", "", row[0]), bare)  # 200, 25,000
     if short := re.search(r'(?im)^"?\d.{0,30}?[,;\t ]"?([\d.]{1,20} ?(?:k|m|bn|million))"?$', bare):
         raise InputError(f"Write the damage table's amounts in full, and not as {short[1]}.")
     table = read_table("The damage table", bare, decimal=_decimal_mark(text))

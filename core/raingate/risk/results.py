@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from raingate.data.periods import row_label
+from raingate.display import Plotted
 from raingate.numerics.arrays import Array
 from raingate.prediction.scenario import Scenario
 from raingate.risk.amounts import money, rounded
@@ -47,7 +48,7 @@ class Merging(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Assessment:
+class Assessment(Plotted):
     """The losses of ``len(totals)`` series. Until `finished`, more are to come."""
 
     settings: LossSettings

@@ -26,6 +26,7 @@ class Source:
     scale: float = 1.0  # on every simulated value
     rows: Array | None = None  # those that count, where another source must count the same ones
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # notes that must not be missed
     effort: int = 1  # the relative cost of a series
 
     @cached_property

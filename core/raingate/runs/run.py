@@ -14,6 +14,7 @@ from raingate.data.options import ReadOptions
 from raingate.data.periods import HELD_OUT, row_label
 from raingate.data.reading import Data, read_data
 from raingate.data.record import Record
+from raingate.display import Plotted
 from raingate.errors import InputError
 from raingate.outputs import RUN, check_output
 from raingate.prediction.prediction import Prediction
@@ -25,7 +26,7 @@ from raingate.sampling.evidence import Evidence
 from raingate.writing import write_atomically
 
 
-class Run(ABC):
+class Run(Plotted, ABC):
     """A finished fit, of a catchment or a station."""
 
     record: Record

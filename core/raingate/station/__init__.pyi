@@ -5,7 +5,7 @@ from .features import DAY as DAY, YEAR as YEAR, evaluate as evaluate
 from .forms import LIKELIHOODS as LIKELIHOODS
 from .model import Model as Model
 from .posterior import TUNING_DRAWS as TUNING_DRAWS
-from .problem import STACKED as STACKED, Problem as Problem, observations as observations
+from .problem import LEAST_ROWS as LEAST_ROWS, STACKED as STACKED, Problem as Problem, observations as observations
 from .run import StationRun as StationRun
 from .scenario import Novelty as Novelty
 from .scoring import OWN as OWN, Scorecard as Scorecard

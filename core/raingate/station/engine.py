@@ -25,6 +25,7 @@ _STEP_WORK = 1e9  # rows × weights × gradients: about a tenth of a second
 class StationSnapshot(Snapshot):
     histories: dict[str, Array]  # by likelihood, (rounds, 2, restarts): training NLPD, and surviving weights
     traces: dict[str, Array]  # by likelihood, once sampling: (chains, iterations, `posterior.TRACES`)
+    kept_rounds: dict[str, Array]  # by likelihood: see `Restarts.kept_rounds`
     weighed: bool  # whether the model's shares are final; until then they are equal
     model: Model | None  # the networks as they stand, once each has had a round
 
@@ -105,6 +106,7 @@ class StationEngine(Engine):
             message=message,
             histories={restarts.form.name: restarts.state.history for restarts in self._trainings},
             traces={name: chains.state.traces for name, chains in self._chains.items()},
+            kept_rounds={restarts.form.name: restarts.kept_rounds for restarts in self._trainings},
             weighed=not self._unfinished(),
             model=model,
         )

@@ -6,7 +6,7 @@ left-out rows best: where the data cannot tell levels apart, the ensemble spread
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +74,7 @@ class State:
     kept_weights: Array
     kept_levels: Array  # which level each restart is taken from
     row_losses: Array  # of the kept weights, out of fold
+    level_rounds: Array = field(default_factory=lambda: np.zeros(0, int))  # the history's row at which each level ended
     widening: float = 0.0  # of the log spread
     level: int = 0  # of the prior's strength
     rounds: int = 0  # at this level
@@ -163,6 +164,14 @@ class Restarts:
         return bool(np.median(gains) < _SETTLED)
 
     @property
+    def kept_rounds(self) -> Array:
+        """The row of the history from which each restart is kept, or -1 while that is not known."""
+        state = self.state
+        if not self.done or len(state.level_rounds) != len(state.level_weights):
+            return np.full(len(state.weights), -1)
+        return np.where(state.extensions, len(state.history) - 1, state.level_rounds[state.kept_levels])
+
+    @property
     def assessed(self) -> bool:
         return len(self.state.level_weights) > 0
 
@@ -235,6 +244,7 @@ class Restarts:
         row_losses = self._assess(state.weights)[1]
         blocks = np.array_split(row_losses, state.level_losses.shape[1])
         state.level_weights = np.concatenate([state.level_weights, [state.weights]])
+        state.level_rounds = np.append(state.level_rounds, len(state.history) - 1)
         state.level_gains = np.vstack([state.level_gains, state.gains])
         state.level_losses = np.vstack([state.level_losses, [block.mean() for block in blocks]])
         chances = level_chances(state.level_losses)

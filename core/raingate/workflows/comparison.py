@@ -12,6 +12,7 @@ from scipy.special import softmax
 
 from raingate.catchment.evidence import UNCONVERGED
 from raingate.data.periods import FITTING, HELD_OUT
+from raingate.display import Displayed
 from raingate.errors import InputError
 from raingate.numerics.arrays import Array
 from raingate.prediction.prediction import Prediction, combine
@@ -30,7 +31,7 @@ _MOST_NAMED = 4  # tied runs in one sentence
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """Runs by name. No ranking or weight has seen the held-out period, except `held_out` itself."""
 
     runs: dict[str, Run]

@@ -10,6 +10,7 @@ from raingate.catchment.settings import CatchmentSettings
 from raingate.data.keywords import ReadKeywords
 from raingate.data.reading import Data
 from raingate.data.record import Record
+from raingate.display import in_notebook, notebook
 from raingate.errors import InputError
 from raingate.runs.file import Stored, opened
 from raingate.runs.handle import Handle
@@ -106,8 +107,10 @@ def fit(record: Data, settings: Settings | None = None, **options: Any) -> Run:
         InputError: If the data or the options will not do. The message names the cause.
     """
     handle = _prepared(record, settings, options)
+    show = notebook().LiveTraces().show if in_notebook() else lambda _: None
     while handle.advance():
-        pass
+        show(handle)
+    show(handle)
     if not (run := handle.wait()):
         raise InputError("The fit ended before it had anything to keep.")
     return run

@@ -1,7 +1,4 @@
-"""The table of pages. Each is a module here with ``view(workspace)``, imported and built when first shown.
-
-If what ``view`` returns has a ``tick()`` method, that is called five times a second while the page is showing.
-"""
+"""The table of pages. Each is a module here with ``view(workspace)``, which is built on every visit."""
 
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
@@ -11,21 +8,20 @@ class Page(NamedTuple):
     title: str
     icon: str  # a Material icon's name
     needs: Literal["record", "job", "run"] | None = None  # the page waits for this, and is rebuilt when it changes
-    keep: bool = True  # False builds it afresh on every visit
 
 
 PAGES = {
     "start": Page("Start", "home"),
     "data": Page("Data", "table_chart"),
-    "model": Page("Model", "tune", "record", keep=False),
+    "model": Page("Model", "tune", "record"),
     "run": Page("Run", "play_circle", "job"),
     "predictions": Page("Predictions", "ssid_chart", "run"),
     "risk": Page("Risk", "flood", "run"),
-    "compare": Page("Compare", "balance", keep=False),
-    "share": Page("Share", "share", "run", keep=False),
+    "compare": Page("Compare", "balance"),
+    "share": Page("Share", "share", "run"),
     "study": Page("Study", "scatter_plot"),
     "lessons": Page("Lessons", "school"),
-    "runs": Page("My runs", "folder_open", keep=False),
+    "runs": Page("My runs", "folder_open"),
 }
 
 

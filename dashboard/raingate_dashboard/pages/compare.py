@@ -1,25 +1,27 @@
 """The Compare page: the ranking of runs, their combined predictions, and the one-click study."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
-import panel as pn
-import panel_material_ui as pmui
 from markupsafe import Markup
 
-from raingate.catchment import study_settings
-from raingate.prediction import labelled
+from raingate.catchment import CatchmentSettings, study_settings
+from raingate.errors import InputError
+from raingate.prediction import Prediction
 from raingate.workflows import Comparison, compare
+from raingate_dashboard.analysis.place import Place
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.jobs.store import unused_name
-from raingate_dashboard.plots.bands import Bands
+from raingate_dashboard.pages.units import band_view, unit_controls
 from raingate_dashboard.summaries.comparison import HOW_TO_READ, headline, ranked_rows, ranking_table
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.band_view import BandView
-from raingate_dashboard.ui.layout import Text, button, card, row, stack, tabs
+from raingate_dashboard.ui.fields import Slot, choice, several, slot, tabs
+from raingate_dashboard.ui.layout import beside, button, card, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
+from raingate_dashboard.ui.views import rebuilt
 from raingate_dashboard.workspace import Workspace
 
 MOST_RUNS = 24
@@ -33,110 +35,112 @@ _STUDY = (
 Found = tuple[dict[str, Job], Comparison, pd.DataFrame]
 
 
-def _work(jobs: dict[str, Job]) -> Found:
+@lru_cache(maxsize=4)
+def _compared(entries: tuple[tuple[str, Job, int], ...]) -> Found:
+    """Each entry is a name, a job and its revision. Cross-validation is too slow to repeat on every visit."""
+    jobs = {name: job for name, job, _ in entries}
     comparison = compare({name: job.load_run() for name, job in jobs.items()})
     return jobs, comparison, ranked_rows(comparison)
 
 
-def _combined(name: str, predict: Any, lead: str) -> Any:
-    def draw(bands: Bands) -> Any:
-        saves = table_downloads(name, lambda: labelled(bands.prediction.to_frame(), bands.prediction))
-        return card("", text.note(lead), BandView(bands), saves)
+def _combined(place: Place, name: str, predict: Callable[[], Prediction], lead: str) -> Any:
+    def draw(prediction: Prediction) -> Any:
+        saves = table_downloads(name, lambda: place.shown.table(prediction))
+        return card("", beside(text.note(lead), *unit_controls(place)), band_view(place, prediction), saves)
 
-    return Deferred(lambda: Bands.opening(predict()), draw, "Combining the predictions…")
+    return Deferred(predict, draw, "Combining the predictions…")
 
 
 def _draw(workspace: Workspace, found: Found) -> Any:
     jobs, comparison, rows = found
-    workspace.compared, ranked = list(jobs.values()), list(rows["run"][: len(jobs)])
-    chosen = pmui.Select(label="Carry on with", options=ranked, value=ranked[0], size="small", width=280)
-    onward = button("Open", lambda: workspace.open(jobs[chosen.value], "predictions"), end_icon="arrow_forward")
+    place = workspace.analysis.place(next(iter(comparison.runs.values())))
+    ranked = {"Choose…": None} | {name: jobs[name] for name in rows["run"][: len(jobs)]}
+    onward = Slot(lambda: None, lambda job: workspace.open(job, "predictions"), "Carry on with")
     ways = {"Stacking": (comparison.stacked, "The blend of runs that predicts best in cross-validation.")}
     if comparison.probabilities is not None:
         ways["Model averaging"] = (comparison.averaged, "Each run counts as much as its probability.")
-    notes = Markup().join(map(text.note, comparison.notes()))
     ranking = card(
         "Which model to believe",
         ranking_table(rows),
-        notes,
-        row(chosen, onward, table_downloads("comparison", lambda: rows)),
+        Markup().join(map(text.note, comparison.notes())),
+        row(choice(onward, ranked, sizing_mode=None, width=280), table_downloads("comparison", lambda: rows)),
         lead=HOW_TO_READ,
     )
-    predictions = tabs({name: partial(_combined, name, *way) for name, way in ways.items()})
-    return stack(headline(comparison), ranking, predictions)
+    combined = {name: partial(_combined, place, name, *way) for name, way in ways.items()}
+    return stack(headline(comparison), ranking, tabs(slot(workspace.analysis, "compare_tab"), combined))
 
 
-class ComparePage(pn.viewable.Viewer):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace = workspace
-        self._compared: object = None
-        self._status = Text()
-        self._result = Deferred(None, partial(_draw, workspace), "Cross-validating the runs: a few seconds for each…")
-        self._holder = stack(self._result)
-        self._choice = pmui.MultiChoice(
-            label="Runs", max_items=MOST_RUNS, visual_size="small", sizing_mode="stretch_width", margin=0
+def fits_finished(done: int, count: int) -> str:
+    lead = "They carry on if you leave this page. Watch or stop them under My runs."
+    return text.heading(f"Fits finished: {done} of {count}", lead) + text.progress(done / count or None)
+
+
+def _offered(workspace: Workspace) -> dict[str, Job]:
+    jobs: dict[str, Job] = {}
+    for job in reversed(workspace.jobs):
+        if job.has_run or job.active:
+            jobs[unused_name(job.about.name, jobs)] = job
+    return jobs
+
+
+def _chosen(workspace: Workspace) -> dict[str, Job]:
+    """Until the visitor chooses, the runs on the same data and periods as the open or the newest one."""
+    offered = _offered(workspace)
+    if (wanted := workspace.analysis.compared) is not None:
+        return {name: job for name, job in offered.items() if job.id in wanted}
+    anchor = workspace.job if workspace.job in offered.values() else next(reversed(offered.values()), None)
+    alike = [(name, job) for name, job in offered.items() if anchor and job.about.basis == anchor.about.basis]
+    return dict(alike[-MOST_RUNS:])
+
+
+def _results(workspace: Workspace) -> Any:
+    chosen = _chosen(workspace)
+    if running := sum(job.about.state == "running" for job in chosen.values()):
+        return fits_finished(len(chosen) - running, len(chosen))
+    entries = tuple((name, job, job.revision) for name, job in chosen.items() if job.has_run)
+    if len(entries) < 2:
+        return text.notice("Fit at least two models to the same data and periods, and choose them here.")
+    absent = "; ".join(name for name, job in chosen.items() if not job.has_run)
+    wait = "Cross-validating the runs: a few seconds for each…"
+    result = Deferred(partial(_compared, entries), partial(_draw, workspace), wait)
+    return stack(text.notice(f"Left out, having no result: {absent}.", "warning") if absent else "", result)
+
+
+def _start_study(workspace: Workspace) -> None:
+    analysis = workspace.analysis
+
+    def submit() -> None:
+        record = analysis.record()
+        own = analysis.settings(record)
+        if not isinstance(own, CatchmentSettings):
+            raise InputError("The study needs a catchment. Choose one on the Data page.")
+        models = study_settings(
+            test_from=own.test_from, warm_up=own.warm_up, seed=own.seed, snow=own.snow, budget=own.budget
         )
-        usable = [job for job in workspace.jobs if job.has_run or job.active]
-        anchor = workspace.job if workspace.job in usable else next(iter(usable), None)
-        self._offer([job for job in usable if anchor and job.about.basis == anchor.about.basis])
+        workspace.queue.check_room(workspace.visitor, fits=len(models))
+        jobs = [workspace.queue.submit(workspace.visitor, record, settings, name) for name, settings in models.items()]
+        analysis.compared = [job.id for job in jobs]
 
-    def _offer(self, chosen: list[Job]) -> None:
-        self._jobs: dict[str, Job] = {}
-        for job in reversed(self._workspace.jobs):
-            if job.has_run or job.active:
-                self._jobs[unused_name(job.about.name, self._jobs)] = job
-        names = [name for name, job in self._jobs.items() if job in chosen][-MOST_RUNS:]
-        self._choice.param.update(options=list(self._jobs), value=names, visible=bool(self._jobs))
-        self.tick()
-
-    def tick(self) -> None:
-        chosen = {name: self._jobs[name] for name in self._choice.value[:MOST_RUNS]}
-        running = sum(job.about.state == "running" for job in chosen.values())
-        ready = {name: job for name, job in chosen.items() if job.has_run and not job.deleted}
-        self._holder.visible = not running and len(ready) > 1
-        if running:
-            done = len(chosen) - running
-            lead = "They carry on if you leave this page. Watch or stop them under My runs."
-            self._status.show(
-                text.heading(f"{done} of {len(chosen)} fits have finished", lead),
-                text.progress(done / len(chosen) or None),
-            )
-        elif len(ready) < 2:
-            self._status.show(
-                text.notice("Fit at least two models to the same data and periods, and choose them here.")
-            )
-        else:
-            absent = [name for name in chosen if name not in ready]
-            self._status.show(
-                text.notice(f"Left out, having no result: {'; '.join(absent)}.", "warning") if absent else ""
-            )
-            if (state := [(job, job.revision) for job in ready.values()]) != self._compared:
-                self._compared = state
-                self._result.run(partial(_work, ready))
-
-    def _start_study(self) -> None:
-        workspace, record, options = self._workspace, self._workspace.record, self._workspace.options
-        assert record is not None
-
-        def submit() -> list[Job]:
-            models = study_settings(**options)
-            workspace.queue.check_room(workspace.visitor, fits=len(models))
-            return [
-                workspace.queue.submit(workspace.visitor, record, settings, name) for name, settings in models.items()
-            ]
-
-        workspace.wait_for("Queueing the study…", submit, self._offer)
-
-    def __panel__(self) -> Any:
-        record = self._workspace.record
-        possible = record is not None and record.values("flow") is not None and self._workspace.kind == "catchment"
-        study = button("Run the study", self._start_study, icon="science", variant="outlined", disabled=not possible)
-        lead = _STUDY + ("" if possible else " Load a catchment first.")
-        about = Text(text.heading("How many stores, and which errors?", lead), styles={"flex": "1 1 320px"})
-        title = text.title("Compare", "Runs on the same data, side by side and combined.")
-        return stack(title, self._choice, self._status, self._holder, card("", row(about, study)))
+    workspace.wait_for("Queueing the study…", submit, lambda _: None)
 
 
-def view(workspace: Workspace) -> ComparePage:
-    return ComparePage(workspace)
+def view(workspace: Workspace) -> Any:
+    def runs() -> Any:
+        where = slot(workspace.analysis, "compared")._replace(label="Runs")
+        ids = {name: job.id for name, job in _offered(workspace).items()}
+        return several(where, ids, [job.id for job in _chosen(workspace).values()], MOST_RUNS) if ids else None
+
+    def state() -> object:
+        return [(job, job.revision, job.about.state == "running") for job in _chosen(workspace).values()]
+
+    possible = workspace.analysis.has_data and not workspace.analysis.target
+    study = button(
+        "Run the study", partial(_start_study, workspace), icon="science", variant="outlined", disabled=not possible
+    )
+    lead = _STUDY + ("" if possible else " Load a catchment first.")
+    return stack(
+        text.title("Compare", "Runs on the same data, side by side and combined."),
+        rebuilt(partial(_offered, workspace), runs),
+        rebuilt(state, partial(_results, workspace)),
+        card("", beside(text.heading("How many stores, and which errors?", lead), study)),
+    )

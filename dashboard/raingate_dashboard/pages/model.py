@@ -1,41 +1,39 @@
-"""The Model page's frame: what kind of fit, the seed and the Run button. Each kind draws its own choices."""
+"""The Model page's frame: what to predict, the seed and the Run button. Each kind draws its own choices."""
 
+from functools import partial
 from typing import Any
 
-import panel_material_ui as pmui
-
-from raingate_dashboard.jobs.store import MAX_NAME
+from raingate.data import Record
+from raingate.errors import InputError
 from raingate_dashboard.pages import section
+from raingate_dashboard.pages.data import target_choice
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import Text, button, row, stack
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.fields import box, slot
+from raingate_dashboard.ui.layout import beside, button, stack
+from raingate_dashboard.ui.views import rebuilt
 from raingate_dashboard.workspace import Workspace
 
-_KINDS = {"Catchment": "catchment", "Station": "station"}
-_SHARED = ("seed", "test_from")  # the options that outlast a change of kind
+
+def _draw(workspace: Workspace, record: Record) -> Any:
+    analysis = workspace.analysis
+
+    def form() -> Any:
+        return section("station" if analysis.target_in(record) else "catchment", "model").view(analysis, record)
+
+    name = box(slot(analysis, "title"), label="Name this run", sizing_mode=None, width=190)
+    seed = box(slot(analysis, "seed", numeric=True), placeholder="0", sizing_mode=None, width=110)
+    run = button("Run the fit", workspace.start_fit, icon="play_arrow", size="large")
+    lead = f"How to describe {record.name or 'your record'}. The defaults are sound: you can simply press Run."
+    top = beside(text.title("Model", lead), target_choice(analysis, record), name, seed, run)
+    return stack(top, rebuilt(lambda: analysis.target_in(record), form))
 
 
 def view(workspace: Workspace) -> Any:
-    record = workspace.record
-    assert record is not None
-    roles = {column.role for column in record.columns.values()}
-    body = stack()
+    def read() -> Record:
+        try:
+            return workspace.analysis.record()
+        except InputError as error:
+            raise InputError(f"Put this right on the Data page first. {error}") from None
 
-    def show(kind: str) -> None:
-        if kind != workspace.kind:
-            workspace.options = {name: value for name, value in workspace.options.items() if name in _SHARED}
-            workspace.choose(target=record.frame.columns[0] if kind == "station" else None)
-        body.objects = [section(kind, "model").view(workspace)]
-
-    first = workspace.kind if "flow" in roles else "station"
-    kind = pmui.RadioButtonGroup(options=_KINDS, value=first, size="small", variant="outlined")
-    kind.visible = "flow" in roles
-    kind.param.watch(lambda event: show(event.new), "value")
-    seed = pmui.IntInput(label="Seed", value=workspace.options.get("seed", 0), start=0, size="small", width=120)
-    seed.param.watch(lambda event: workspace.choose(seed=event.new), "value")
-    name = pmui.TextInput(label="Name this run", value=workspace.run_name, max_length=MAX_NAME, size="small", width=190)
-    name.param.watch(lambda event: setattr(workspace, "run_name", event.new), "value")
-    show(first)
-    lead = f"How to describe {record.name or 'your record'}. The defaults are sound: you can simply press Run."
-    title = Text(text.title("Model", lead), styles={"flex": "1 1 320px"})
-    run = button("Run the fit", workspace.start_fit, icon="play_arrow", size="large")
-    return stack(row(title, kind, name, seed, run), body)
+    return Deferred(read, partial(_draw, workspace), "Looking at the record…")

@@ -4,72 +4,68 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import panel_material_ui as pmui
 
-from raingate.data import FITTING, FLOW_UNITS, HELD_OUT
-from raingate.prediction import labelled
-from raingate.runs import Run
+from raingate.data import FITTING, HELD_OUT
+from raingate.errors import InputError
 from raingate.workflows import Trust, trust
 from raingate_dashboard.pages import section
-from raingate_dashboard.plots.bands import Bands, usual_discharge
-from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note
+from raingate_dashboard.pages.units import band_view, unit_controls
+from raingate_dashboard.plots.calibration import check_tables, checks
+from raingate_dashboard.summaries.predictions import score_tiles, scores_note
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.band_view import BandView
-from raingate_dashboard.ui.layout import Text, card, grid, row, stack, tabs
+from raingate_dashboard.ui.fields import box, buttons, slot, tabs
+from raingate_dashboard.ui.layout import Text, beside, card, grid, plot, row, stack
 from raingate_dashboard.ui.transfer import download, table_downloads
+from raingate_dashboard.ui.views import derived, later, live_text
 from raingate_dashboard.workspace import Workspace
 
 MOST_DRAWS = 200
 
 
-def _overview(run: Run) -> Any:
-    def work() -> tuple[Bands, dict[str, float]]:
-        return Bands.opening(run.prediction), run.test_scores or run.prediction.scores()
+def _overview(workspace: Workspace) -> Any:
+    place = workspace.place
+    run = place.run
 
-    def draw(found: tuple[Bands, dict[str, float]]) -> Any:
-        bands, scores = found
-        rain = run.record.values("precip") if run.prediction.is_flow else None
-        about = scores_note(run, scores)
-        return stack(
-            text.note(about),
-            score_tiles(scores, run.prediction.unit),
-            card("", BandView(bands, rain, usual_discharge(run))),
-            gap=10,
-        )
+    def draw(scores: dict[str, float]) -> Any:
+        return stack(text.note(scores_note(run, scores)), live_text(lambda: score_tiles(scores, place.shown)), gap=10)
 
-    return Deferred(work, draw, "Working out the bands and scores…")
+    figure = card("", band_view(place, run.prediction, run.record.values("precip") if run.prediction.is_flow else None))
+    return stack(Deferred(lambda: run.test_scores or run.prediction.scores(), draw, "Scoring…"), figure, gap=10)
 
 
-def _checks(run: Run) -> Any:
+def _checks(workspace: Workspace) -> Any:
+    place = workspace.place
+    prediction = place.run.prediction
+    periods = ({"Held-out period": HELD_OUT} if HELD_OUT in prediction.period else {}) | {"Fitting period": FITTING}
+
+    def period() -> str:
+        return place.checked_period if place.checked_period in periods.values() else next(iter(periods.values()))
+
     def draw(tables: dict[str, pd.DataFrame]) -> Any:
-        return grid(*(card(title, plot, lead=lead) for title, plot, lead in check_figures(run, tables)), least=370)
+        first, *others = checks(tables, place.shown, prediction.step)
+        cards = [card(title, later(partial(plot, figure), height=260), lead=lead) for title, figure, lead in others]
+        return grid(card(first.title, plot(first.figure), lead=first.lead), *cards, least=370)
 
-    def work(period: str) -> Any:
-        return lambda: check_tables(run.prediction.during(period))
-
-    periods = {"Held-out period": HELD_OUT, "Fitting period": FITTING}
-    first = FITTING if run.settings.test_from == "none" else HELD_OUT
-    figures = Deferred(work(first), draw, "Checking the error bars…")
-    choice = pmui.RadioButtonGroup(options=periods, value=first, size="small", variant="outlined")
-    choice.param.watch(lambda event: figures.run(work(event.new)), "value")
-    return stack(row(text.heading("Can the error bars be believed?"), choice), figures)
+    return stack(
+        beside(text.heading("Can the error bars be believed?"), buttons(slot(place, "checked_period"), periods)),
+        derived(lambda: (period(), place.shown), lambda: check_tables(prediction.during(period())), draw, "Checking…"),
+    )
 
 
-def _downloads(run: Run, name: str) -> Any:
-    draws = pmui.IntInput(label="Simulated series", value=0, start=0, end=MOST_DRAWS, size="small", width=170)
-
-    units = {FLOW_UNITS[0]: ""} | {name: name for name in FLOW_UNITS[1:]}
-    unit = pmui.Select(label="Unit", options=units, value="", size="small", width=130)
-    unit.visible = bool(usual_discharge(run))
+def _downloads(workspace: Workspace, name: str) -> Any:
+    place = workspace.place
+    run = place.run
 
     def table() -> pd.DataFrame:
-        frame = run.prediction.to_frame(min(draws.value or 0, MOST_DRAWS), flow_unit=unit.value or None)
-        return labelled(frame, run.prediction)
+        if (draws := place.number("draws") or 0) not in range(MOST_DRAWS + 1):
+            raise InputError(f"Ask for a whole number of series, from 0 to {MOST_DRAWS}.")
+        return place.shown.table(run.prediction, int(draws))
 
+    draws = box(slot(place, "draws", numeric=True), placeholder="0", sizing_mode=None, width=170)
     predictions = card(
         "Predictions",
-        row(draws, unit, table_downloads(f"{name} predictions", table)),
+        row(draws, table_downloads(f"{name} predictions", table)),
         lead="Each row's observation, mean and 5%, 50% and 95% points, with as many simulated series as you ask for.",
     )
     whole = card(
@@ -81,15 +77,22 @@ def _downloads(run: Run, name: str) -> Any:
     return stack(grid(predictions, whole), card("Methods", methods))
 
 
-def _cautions(found: Trust) -> str:
-    return "" if found.level == "success" else text.notice(" ".join([found.headline, *found.reasons]), "warning")
+def _cautions(found: Trust) -> str | None:
+    return None if found.level == "success" else text.notice(" ".join([found.headline, *found.reasons]), "warning")
 
 
 def view(workspace: Workspace) -> Any:
-    run, job = workspace.run, workspace.job
-    assert run is not None and job is not None
-    own = {name: partial(build, workspace) for name, build in section(run.settings.kind, "predictions").TABS.items()}
-    shared = {"Bands": partial(_overview, run), "Checks": partial(_checks, run)}
-    doubt = Deferred(partial(trust, run), _cautions, "Checking the run…")
-    heading = text.title("Predictions", f"{job.about.name}: {run.title}")
-    return stack(heading, doubt, tabs(shared | own | {"Download": partial(_downloads, run, job.about.name)}), gap=10)
+    run = workspace.place.run
+    assert workspace.job is not None
+    name = workspace.job.about.name
+    builders = {"Bands": _overview, "Checks": _checks, **section(run.settings.kind, "predictions").TABS}
+    builders["Download"] = partial(_downloads, name=name)
+    return stack(
+        beside(text.title("Predictions", f"{name}: {run.title}"), *unit_controls(workspace.place)),
+        Deferred(partial(trust, run), _cautions, "Checking the run…"),
+        tabs(
+            slot(workspace.analysis, "predictions_tab"),
+            {tab: partial(build, workspace) for tab, build in builders.items()},
+        ),
+        gap=10,
+    )

@@ -12,10 +12,12 @@ from raingate.errors import InputError
 from raingate.runs import Run, Snapshot
 from raingate.workflows import Fit, Trust, trust
 from raingate_dashboard.jobs.job import Job
+from raingate_dashboard.labels import with_labels
 from raingate_dashboard.pages import section
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred, in_background
 from raingate_dashboard.ui.layout import Text, button, row, stack
+from raingate_dashboard.ui.views import ticking
 from raingate_dashboard.workspace import Workspace
 
 _REUSED = "An identical fit had been computed already, so this is its result. Change the seed to watch a new one."
@@ -40,7 +42,6 @@ class RunPage(pn.viewable.Viewer):
         self._controls_for: object = None
         self._checked: Run | None = None
         self._trust: Trust | None = None
-        self.tick()
 
     def _control(self, label: str, icon: str, action: Callable[[Job], None]) -> Any:
         def act() -> None:
@@ -125,7 +126,7 @@ class RunPage(pn.viewable.Viewer):
     def _standing(self) -> str:
         job, about, run, snapshot = self._job, self._job.about, self._workspace.run, self._snapshot
         if about.state == "failed":
-            return text.notice(about.problem, "error")
+            return text.notice(with_labels(about.problem), "error")
         if not job.active and not job.has_run:
             return text.notice("Stopped before there was a result to keep. You can resume it.", "warning")
         if not job.active and run:
@@ -144,7 +145,8 @@ class RunPage(pn.viewable.Viewer):
         return text.heading(snapshot.phase + elapsed, snapshot.message) + text.progress(snapshot.progress or None)
 
     def __panel__(self) -> Any:
-        return stack(row(self._title, self._pause, self._proceed, self._stop, self._onward), self._status, self._plots)
+        top = row(self._title, self._pause, self._proceed, self._stop, self._onward)
+        return ticking(stack(top, self._status, self._plots), self.tick)
 
 
 def view(workspace: Workspace) -> RunPage:

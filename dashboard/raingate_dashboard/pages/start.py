@@ -31,8 +31,12 @@ _STEPS = {
 
 
 def _demo_card(workspace: Workspace, name: str) -> Any:
+    def open_demo() -> None:
+        workspace.analysis.use_demo(name)
+        workspace.go("data")
+
     demo = DEMOS[name]
-    opener = button(demo.title, partial(workspace.open_demo, name, "data"), variant="text", end_icon="arrow_forward")
+    opener = button(demo.title, open_demo, variant="text", end_icon="arrow_forward")
     opener.param.update(margin=(-6, 0, -8, -8), sx={"fontSize": "15px", "textAlign": "left"})
     return card("", opener, text.note(demo.description))
 

@@ -4,87 +4,64 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel as pn
-
-from raingate.data import MAX_BYTES, Question, ReadOptions, sources
-from raingate.prediction import Scenario
+from raingate.data import MAX_BYTES, Question
+from raingate.errors import InputError
 from raingate.runs import Run
-from raingate.workflows import read
+from raingate_dashboard.analysis.weather import Weather
 from raingate_dashboard.pages.data.controls import question_view
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import button, row, stack
+from raingate_dashboard.ui.fields import box, slot
+from raingate_dashboard.ui.layout import button, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload
+from raingate_dashboard.ui.views import derived, only_when
+from raingate_dashboard.workspace import Workspace
 
-Files = dict[str, bytes]
+
+def _what(run: Run) -> str:
+    return "weather" if run.prediction.is_flow else "predictors"
 
 
-def _read(run: Run, new: Files, past: Files, answers: ReadOptions) -> tuple[Scenario, list[str]] | Question:
-    if not new:
-        return Scenario(), []
+def _notes(weather: Weather, run: Run) -> list[str] | InputError:
     try:
-        record, historical = (
-            read([sources.Upload(*file) for file in files.items()], **answers.to_dict()) if files else None
-            for files in (new, past)
-        )
-        assert record is not None
-        scenario = Scenario(record, historical)
+        scenario = weather.scenario(run).files
+        if scenario.record is None:
+            return [f"Now upload the new {_what(run)}."] if weather.historical else []
         run.predict(scenario)  # which may have questions of its own
-    except Question as question:
-        return question
-    return scenario, [*record.notes, *run.notes_on(scenario)]
+    except InputError as error:
+        return error if weather.files else []
+    new, past = (", ".join(name for name, _ in files) for files in (weather.files, weather.historical))
+    baseline = f"Its baseline is {past}." if past else "If it is a climate model's, add its historical run too."
+    return [f"Read {new}.", baseline, *scenario.record.notes, *run.notes_on(scenario)]
 
 
-class WeatherFiles(pn.viewable.Viewer):
-    """``scenario`` is None while the files are being read or cannot be used. ``changed`` hears of each change."""
+def weather_files(workspace: Workspace, weather: Weather, run: Callable[[], Run]) -> Any:
+    """``run`` gives the run that the files are for, and may be slow."""
 
-    def __init__(self, run: Run, changed: Callable[[], object] = lambda: None, **style: Any) -> None:
-        super().__init__()
-        self.scenario: Scenario | None = Scenario()
-        self._changed, self._files = changed, {"new": Files(), "past": Files()}
-        self._uploads = {
-            which: Upload(partial(self._use, which), MAX_BYTES, multiple=True, variant="outlined", **style)
-            for which in self._files
-        }
-        self._forget = button("Clear the files", self.clear, variant="text", visible=False, **style)
-        self._status = Deferred(None, self._draw, "Reading the files…")
-        self.use_for(run)
+    def upload(label: str, name: str) -> Upload:
+        return Upload(label, partial(workspace.keep_files, done=partial(setattr, weather, name)), MAX_BYTES)
 
-    def use_for(self, run: Run) -> None:
-        self.run, station = run, run.settings.kind == "station"
-        self._uploads["new"].relabel("Upload predictors" if station else "Upload new weather")
-        self._uploads["past"].relabel("Upload a historical run")
-        if any(self._files.values()):
-            self.clear()
+    def clear() -> None:
+        weather.param.update(files=[], historical=[])
+        weather.reading.reset()
 
-    def clear(self) -> None:
-        self._files["past"] = {}
-        self._use("new", {})
+    def draw(found: list[str] | InputError) -> Any:
+        if not isinstance(found, InputError):
+            return text.note(" ".join(found)) if found else None
+        if isinstance(found, Question) and not found.choices and not getattr(weather.reading, found.option):
+            asked.objects = [box(slot(weather.reading, found.option))]
+        return question_view(found, "warning", weather.reading)
 
-    def _use(self, which: str, files: Files) -> None:
-        self._files[which], self._answers = files, ReadOptions(**self.run.reading)
-        self._refresh()
-
-    def _answer(self, change: Callable[[ReadOptions], ReadOptions]) -> None:
-        self._answers = change(self._answers)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self.scenario, self._forget.visible = None, any(self._files.values())
-        self._changed()
-        self._status.run(partial(_read, self.run, self._files["new"], self._files["past"], self._answers))
-
-    def _draw(self, found: tuple[Scenario, list[str]] | Question) -> Any:
-        if isinstance(found, Question):
-            return question_view(found, "warning", self._answer)
-        (self.scenario, notes), (new, past) = found, map(", ".join, self._files.values())
-        self._changed()
-        if not new:
-            return text.note("Now upload the predictors.") if past else ""
-        standardised = f"Its baseline is {past}." if past else ""
-        if not past:
-            standardised = "If it is a climate model's, add its historical run to compare it with."
-        return text.note(" ".join([f"Read {new}.", standardised, *notes]))
-
-    def __panel__(self) -> Any:
-        return stack(row(*self._uploads.values(), self._forget), self._status, gap=8)
+    asked = grid(
+        *(box(slot(weather.reading, name)) for name in ("area", "start_date") if getattr(weather.reading, name))
+    )
+    forget = only_when(lambda: weather.files or weather.historical, button("Clear the files", clear, variant="text"))
+    forget.sizing_mode = None
+    what = _what(workspace.place.run)
+    uploads = row(upload(f"Upload new {what}", "files"), upload("Upload a historical run", "historical"), forget)
+    status = derived(
+        lambda: (weather.files, weather.historical, weather.reading.state()),
+        lambda: _notes(weather, run()),
+        draw,
+        "Reading…",
+    )
+    return stack(uploads, asked, status, gap=8)

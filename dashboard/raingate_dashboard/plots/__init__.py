@@ -1,1 +1,1 @@
-"""Bokeh figures. They draw what the core has worked out, and need no session."""
+"""Figures for pages, reports and notebooks. Those of finished results are HoloViews objects, and need no session."""

@@ -1,129 +1,114 @@
 """Predictive bands through time."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh.models import Range1d
 
-from raingate.data import HELD_OUT, WARM_UP, is_discharge, with_unit
 from raingate.numerics import Array
 from raingate.prediction import Prediction
-from raingate.runs import Run
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.series import Series, time_figure, time_range
+from raingate_dashboard.plots.house import Figure, band, dots, line
+from raingate_dashboard.plots.series import (
+    Rows,
+    log_floor,
+    one_above_another,
+    opening_rows,
+    period_shades,
+    rain_strip,
+    through_time,
+)
+from raingate_dashboard.plots.units import Unit
 
 QUANTILES = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
-OPENING_ROWS = 365
-_PROMPT_ROWS = 8000
-BAND_KEY = {"Observed": palette.OBSERVED, "Median": palette.BAND, "50% band": f"{palette.BAND}88"}
-BAND_KEY["90% band"] = f"{palette.BAND}40"
+GLUE = palette.expert_colour(0)  # it is the first expert that GLUE runs
+
+_QUICK_ROWS = 5000
 _worked_out: WeakKeyDictionary[Prediction, dict[str, Array]] = WeakKeyDictionary()  # visitors share a run's bands
 
 
-def axis_label(prediction: Prediction) -> str:
-    return with_unit(prediction.name, prediction.unit)
+def quantiles(prediction: Prediction) -> dict[str, Array]:
+    """The slow part of a plot, which a page works out off the event loop."""
+    if prediction not in _worked_out:
+        _worked_out[prediction] = dict(zip(QUANTILES, prediction.quantiles(list(QUANTILES.values())), strict=True))
+    return _worked_out[prediction]
 
 
-def usual_discharge(run: Run) -> str | None:
-    """The unit in which this user's river is measured, if the run can give its flow in that."""
-    if not (run.prediction.is_flow and run.record.area):
-        return None
-    stated = next(column.file_unit for column in run.record.columns.values() if column.role == "flow")
-    return {"ML": "ML/day"}.get(stated, stated) if is_discharge(stated) else "m³/s"
+def is_slow(prediction: Prediction) -> bool:
+    return len(prediction) > _QUICK_ROWS and prediction not in _worked_out
 
 
-def opening_rows(period: Array, count: int) -> slice:
-    """A stretch short enough to show single events: the start of the held-out period, or else the record's end."""
-    held_out = np.flatnonzero(period == HELD_OUT)
-    first = max(0, min(held_out[0] if len(held_out) else len(period), len(period) - count))
-    return slice(first, min(first + count, len(period)))
+def band_layers(x: Any, columns: Mapping[str, Any], tips: dict[str, Any] | None = None) -> list[Any]:
+    return [
+        band(x, columns["q05"], columns["q95"], label="90% band"),
+        band(x, columns["q25"], columns["q75"], label="50% band", alpha=0.45),
+        line(x, columns["q50"], palette.BAND, "Median", tips),
+    ]
 
 
-def opening_range(index: pd.Index, period: Array, count: int = OPENING_ROWS) -> Range1d:
-    rows = opening_rows(period, count)
-    return time_range(index, rows.start, rows.stop - 1)
+class Flows:
+    """Puts series on one axis: in a unit and, if the axis is logarithmic, with zeros at its floor."""
 
+    def __init__(self, index: pd.Index, observed: Array, unit: Unit, log: bool, typical: Array | None = None) -> None:
+        self.index = index
+        self.x = index.to_numpy()
+        self.unit = unit
+        self.observed = observed
+        self.floor = log_floor(unit.factor * np.append(observed, [] if typical is None else typical)) if log else None
 
-def period_key(period: Array) -> dict[str, str]:
-    shades = {WARM_UP: palette.WARM_UP_SHADE, HELD_OUT: palette.HELD_OUT_SHADE}
-    return {f"{label.capitalize()} period": f"{shade}40" for label, shade in shades.items() if (period == label).any()}
+    def __call__(self, values: Any) -> Array:
+        return np.maximum(self.unit.factor * np.asarray(values), self.floor or -np.inf)
 
+    def tips(self, series: Mapping[str, Array]) -> dict[str, Any]:
+        named = {"Observed": self.observed, **series}
+        return {"When": self.x} | {name: self.unit.factor * values for name, values in named.items()}
 
-def log_floor(values: Array) -> float | None:
-    """Where a log axis ends, or None if the values do not suit one."""
-    positive = values[values > 0]
-    if not len(positive) or (values < 0).any():
-        return None
-    return float(max(positive.min() / 2, np.quantile(positive, 0.002) / 10))  # a stray trickle must not set the scale
-
-
-def draw_band(series: Series) -> Any:
-    """Draw the columns of `QUANTILES` and "observed". Returns the median's line."""
-    series.band("q05", "q95", alpha=0.28)
-    series.band("q25", "q75", alpha=0.35)
-    median = series.line("q50", palette.BAND)
-    series.dots("observed")
-    return median
-
-
-@dataclass(frozen=True)
-class Bands:
-    """The slow part of the plot, which is worked out off the event loop."""
-
-    prediction: Prediction
-    columns: dict[str, Array]
-    label: str  # of the axis
-    whole: bool = True
-
-    @classmethod
-    def of(cls, prediction: Prediction) -> Self:
-        if (columns := _worked_out.get(prediction)) is None:
-            columns = dict(zip(QUANTILES, prediction.quantiles(list(QUANTILES.values())), strict=True))
-            _worked_out[prediction] = columns
-        return cls(prediction, columns | {"observed": prediction.observed}, axis_label(prediction))
-
-    @classmethod
-    def opening(cls, prediction: Prediction) -> Self:
-        """Quick on a long record, since all but the rows first in view are left blank."""
-        if prediction in _worked_out or len(prediction) < _PROMPT_ROWS:
-            return cls.of(prediction)
-        rows, columns = (
-            opening_rows(prediction.period, OPENING_ROWS),
-            np.full((len(QUANTILES), len(prediction)), np.nan),
+    def figure(self, layers: Sequence[Any], height: int, rows: Rows | None, **options: Any) -> hv.Overlay:
+        seen = (
+            [] if np.isnan(self.observed).all() else [dots(self.x, self(self.observed), palette.OBSERVED, "Observed")]
         )
-        columns[:, rows] = prediction.take(rows).quantiles(list(QUANTILES.values()))
-        named = dict(zip(QUANTILES, columns, strict=True)) | {"observed": prediction.observed}
-        return cls(prediction, named, axis_label(prediction), whole=False)
-
-    def with_columns(self, **more: Array) -> Self:
-        return replace(self, columns=self.columns | more)
-
-    def in_unit(self, flow_unit: str | None) -> Self:
-        unit, factor = self.prediction.in_unit(flow_unit)
-        columns = {name: factor * values for name, values in self.columns.items()}
-        return replace(self, columns=columns, label=with_unit(self.prediction.name, unit))
-
-    def take(self, rows: slice) -> Self:
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        return replace(self, prediction=self.prediction.take(rows), columns=columns)
-
-    @property
-    def log_floor(self) -> float | None:
-        return log_floor(np.concatenate([self.columns["observed"], self.columns["q50"]]))
+        return through_time(
+            self.index, [*layers, *seen], self.unit.label, height, rows, logy=bool(self.floor), **options
+        )
 
 
-def band_figures(bands: Bands, x_range: Range1d, height: int = 380) -> dict[str, Series]:
-    """The bands on a "linear" axis and, if the values suit one, on a "log" axis, where zeros lie at the floor."""
-    prediction, floor = bands.prediction, bands.log_floor
-    new_figure = partial(time_figure, prediction.index, bands.label, height, x_range)
-    drawn = {"linear": Series(new_figure(), prediction.index, **bands.columns)}
-    if floor:
-        drawn["log"] = drawn["linear"].on(new_figure(y_axis_type="log", visible=False), floor)
-    labels = {"Observed": "observed", "95%": "q95", "75%": "q75", "Median": "q50", "25%": "q25", "5%": "q05"}
-    for series in drawn.values():
-        series.hover(draw_band(series), labels)
-    return drawn
+def bands(
+    prediction: Prediction,
+    unit: Unit,
+    *,
+    log: bool = False,
+    rows: Rows | None = None,
+    rain: Array | None = None,
+    inner: Array | None = None,
+    baseline: Prediction | None = None,
+    extra: Sequence[Any] = (),
+    height: int = 360,
+    drag: str = "xpan",
+) -> Figure:
+    """``inner`` is the band from the parameters alone, and ``baseline`` a prediction to set beside this one."""
+    columns = quantiles(prediction)
+    flows = Flows(prediction.index, prediction.observed, unit, log, columns["q50"])
+    rows = rows or opening_rows(prediction.index, prediction.period)
+    tips = flows.tips({"95%": columns["q95"], "Median": columns["q50"], "5%": columns["q05"]})
+    layers = band_layers(flows.x, {name: flows(values) for name, values in columns.items()}, tips)
+    if inner is not None:
+        low, high = flows(inner)
+        layers.append(band(flows.x, low, high, palette.TRUTH, "90% band from parameters alone", 0.7))
+    if baseline is not None and baseline.index.equals(prediction.index):
+        layers.append(line(flows.x, flows(quantiles(baseline)["q50"]), palette.TRUTH, "The baseline's median"))
+    layers += [*extra, *period_shades(prediction.index, prediction.period)]
+    figure = flows.figure(layers, height, rows, drag=drag)
+    return figure if rain is None else one_above_another([rain_strip(prediction.index, rain, rows), figure])
+
+
+def nested_bands(table: pd.DataFrame, shown: Mapping[str, tuple[str, str, float]], unit: Unit) -> hv.Overlay:
+    """From a table with observed, period, and a q05 and q95 for each prefix in ``shown``: label, colour and alpha."""
+    flows = Flows(table.index, table["observed"].to_numpy(), unit, log=True)
+    layers = [
+        band(flows.x, flows(table[f"{prefix}q05"]), flows(table[f"{prefix}q95"]), colour, label, alpha)
+        for prefix, (label, colour, alpha) in shown.items()
+    ]
+    return flows.figure(layers, 340, opening_rows(table.index, table["period"].to_numpy()))

@@ -1,9 +1,17 @@
-"""The house style of a figure. The page's theme sets the colours of its text, axes and background."""
+"""The house style of a Bokeh figure, whoever made it. The page's theme sets the colours of its text and axes."""
 
 from typing import Any
 
 from bokeh import plotting
-from bokeh.models import BasicTickFormatter, CustomJSTicker, CustomJSTickFormatter, LogAxis, PlainText
+from bokeh.models import (
+    BasicTickFormatter,
+    CustomJSTicker,
+    CustomJSTickFormatter,
+    FixedTicker,
+    LogAxis,
+    NoOverlap,
+    PlainText,
+)
 
 # Bokeh's own ticks are evenly spaced in value when under two decades are in view, so they crowd at the top.
 _LOG_TICKS = """
@@ -16,24 +24,27 @@ return ticks.length > 1 ? ticks : [0.25, 0.75].map((share) => Number((10 ** (low
 """
 
 
-def figure(x_label: str = "", y_label: str = "", height: int = 260, **options: Any) -> plotting.figure:
-    """As wide as its container. Labels are plain text, so they may hold users' names. Options are Bokeh's."""
-    style = {"tools": "box_zoom,reset,save", "toolbar_location": "right", "sizing_mode": "stretch_width"}
-    plot = plotting.figure(height=height, outline_line_color=None, margin=0, **style | options)
+def restyle(plot: plotting.figure) -> None:
+    """Labels become plain text, so they may hold users' names."""
+    plot.update(outline_line_color=None, margin=0)
     plot.toolbar.update(logo=None, autohide=True)
-    for axes, label in ((plot.xaxis, x_label), (plot.yaxis, y_label)):
-        for axis in axes:
-            axis.axis_label = PlainText(label) if label else None
-            if isinstance(axis, LogAxis):
-                axis.ticker = CustomJSTicker(major_code=_LOG_TICKS)
-                axis.formatter = CustomJSTickFormatter(code="return `${Number(tick.toPrecision(3))}`")
-            elif isinstance(axis.formatter, BasicTickFormatter):
-                axis.formatter.update(power_limit_high=7, power_limit_low=-5)
+    for axis in plot.xaxis:
+        if not axis.major_label_overrides:
+            axis.major_label_policy = NoOverlap(min_distance=8)
+    for axis in plot.axis:
+        if isinstance(axis.axis_label, str):
+            axis.axis_label = PlainText(axis.axis_label) if axis.axis_label else None
+        axis.major_label_overrides = {tick: PlainText(str(text)) for tick, text in axis.major_label_overrides.items()}
+        if isinstance(axis, LogAxis):
+            axis.ticker = axis.ticker if isinstance(axis.ticker, FixedTicker) else CustomJSTicker(major_code=_LOG_TICKS)
+            axis.formatter = CustomJSTickFormatter(code="return `${Number(tick.toPrecision(3))}`")
+        elif isinstance(axis.formatter, BasicTickFormatter):
+            axis.formatter.update(power_limit_high=7, power_limit_low=-5)
+
+
+def figure(x_label: str = "", y_label: str = "", height: int = 260, **options: Any) -> plotting.figure:
+    """For what changes several times a second. It is as wide as its container, and its options are Bokeh's."""
+    style = {"tools": "box_zoom,reset,save", "toolbar_location": "right", "sizing_mode": "stretch_width"}
+    plot = plotting.figure(height=height, x_axis_label=x_label, y_axis_label=y_label, **style | options)
+    restyle(plot)
     return plot
-
-
-def legend_above(plot: plotting.figure) -> None:
-    """Move the legend out of the way of the data."""
-    legend = plot.legend[0]
-    legend.update(orientation="horizontal", location="top_left", click_policy="hide", margin=0, padding=2)
-    plot.add_layout(legend, "above")

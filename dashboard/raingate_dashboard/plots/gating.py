@@ -1,78 +1,125 @@
 """Which expert speaks when."""
 
+from typing import Any
+
+import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh import plotting
-from bokeh.models import FixedTicker, NumeralTickFormatter, Range1d
+from scipy.special import ndtri
 
+from raingate.catchment import CatchmentRun, describe, true_gate
 from raingate.numerics import Array
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.figures import figure
-from raingate_dashboard.plots.series import FOLLOWER, Series, time_figure
+from raingate_dashboard.plots.bands import Flows
+from raingate_dashboard.plots.house import (
+    DASHED,
+    MOST_DOTS,
+    Figure,
+    band,
+    boxes,
+    dots,
+    framed,
+    line,
+    named_rows,
+    per_cent,
+    rule,
+)
+from raingate_dashboard.plots.series import Rows, one_above_another, opening_rows, positions, rain_strip, through_time
+from raingate_dashboard.plots.units import Unit
 
-TRUE_GATE = "#1d2733"  # drawn on the experts' colours, which are the same in light and dark
-_SCATTER_DAYS = 2500
 
-
-def expert_key(labels: list[str]) -> dict[str, str]:
-    return {label: palette.expert_colour(k) for k, label in enumerate(labels)}
-
-
-def _percent_axis(plot: plotting.figure) -> None:
-    plot.yaxis.formatter = NumeralTickFormatter(format="0%")
-    plot.yaxis.ticker = FixedTicker(ticks=[0, 0.5, 1])
-
-
-class Shares:
+def shares(index: pd.Index, chances: Array, y_label: str, rows: Rows | None, truth: Array | None = None) -> hv.Overlay:
     """Probabilities that sum to 1, stacked through time with expert 1 at the bottom."""
-
-    def __init__(
-        self, index: pd.Index, shares: Array, y_label: str, x_range: Range1d, truth: Array | None = None
-    ) -> None:
-        self.figure = time_figure(index, y_label, 150, x_range, y_range=Range1d(0, 1), **FOLLOWER)
-        _percent_axis(self.figure)
-        known = {} if truth is None else {"truth": truth}
-        self._series = Series(self.figure, index, **self._columns(shares), **known)
-        for k in range(len(shares)):
-            self._series.band(f"top{k - 1}" if k else 0, f"top{k}", palette.expert_colour(k), 0.85)
-        if known:
-            self._series.line("truth", TRUE_GATE, line_width=1.5, line_dash="dashed")
-        guide = self._series.line("top0", palette.OBSERVED, alpha=0)
-        self._series.hover(guide, {f"Expert {k + 1}": f"share{k}" for k in range(len(shares))})
-
-    def update(self, shares: Array) -> None:
-        self._series.update(**self._columns(shares))
-
-    @staticmethod
-    def _columns(shares: Array) -> dict[str, Array]:
-        tops = np.nan_to_num(np.cumsum(shares, axis=0))  # a day without flow has no responsibilities, and stays blank
-        return {f"{name}{k}": rows[k] for name, rows in (("top", tops), ("share", shares)) for k in range(len(shares))}
-
-
-def gate_against(predictor: Array, gate: Array, x_label: str, truth: Array | None = None) -> plotting.figure:
-    """A dot a day for each expert."""
-    plot = figure(x_label, "Gate probability", 240, y_range=(-0.03, 1.03))
-    days = slice(None, None, max(1, len(predictor) // _SCATTER_DAYS))
-    x = predictor[days].astype(np.float32)
-    for k, chances in enumerate(gate):
-        colour = palette.expert_colour(k)
-        plot.scatter(x, chances[days].astype(np.float32), size=3, color=colour, alpha=0.4, line_color=None)
+    x = index.to_numpy()
+    tops = np.nan_to_num(np.cumsum([0 * chances[0], *chances], axis=0))  # a day without flow stays blank
+    layers = [band(x, tops[k], tops[k + 1], palette.expert_colour(k), alpha=0.85) for k in range(len(chances))]
+    tips = {"When": x} | {f"Expert {k}": chance for k, chance in enumerate(chances, 1)}
+    layers.append(line(x, tops[1], palette.OBSERVED, tips=tips, alpha=0))
     if truth is not None:
-        order = np.argsort(x)
-        plot.line(x[order], truth[days][order], color=palette.TRUTH, line_dash="dashed", line_width=2)
-    _percent_axis(plot)
-    return plot
+        layers.append(line(x, truth, palette.TRUE_GATE, "True gate (dashed)", **DASHED))
+    return through_time(index, layers, y_label, 150, rows, ylim=(0, 1), yticks=[0, 0.5, 1], yformatter=per_cent())
 
 
-def shares_by_condition(conditions: pd.DataFrame) -> plotting.figure:
+def hydrographs(run: CatchmentRun, unit: Unit, rows: Rows | None, **options: Any) -> hv.Overlay:
+    flows = Flows(run.prediction.index, run.prediction.observed, unit, log=False)
+    named = dict(zip(run.model.expert_labels, run.breakdown.flow, strict=True))
+    layers = [
+        line(flows.x, flows(flow), palette.expert_colour(k), label, None if k else flows.tips(named))
+        for k, (label, flow) in enumerate(named.items())
+    ]
+    return flows.figure(layers, 260, rows, **options)
+
+
+def experts(run: CatchmentRun, unit: Unit) -> Figure:
+    """Each expert's hydrograph above the gate or, for a single expert, above its stores."""
+    parts = run.breakdown
+    index = run.prediction.index
+    rows = opening_rows(index, run.prediction.period)
+    figures = [rain_strip(index, run.model.forcing.precip, rows), hydrographs(run, unit, rows)]
+    if len(parts.flow) > 1:
+        figures.append(shares(index, parts.gate, "Gate", rows, true_gate(run.record)))
+        figures.append(shares(index, parts.responsibility, "Responsibility", rows))
+    else:
+        soil = line(index, parts.soil[0], palette.BAND, "Soil stores")
+        routing = line(index, parts.routing[0], palette.RAIN, "Routing stores (dashed)", **DASHED)
+        figures.append(through_time(index, [soil, routing], "Stored (mm)", 170, rows))
+    return one_above_another(figures)
+
+
+def brushed_days(run: CatchmentRun, unit: Unit) -> list[Figure]:
+    """Drag across the hydrograph to see those rows' gate and residuals. It needs a live page or notebook."""
+    prediction = run.prediction
+    rows = opening_rows(prediction.index, prediction.period)
+    above = hydrographs(run, unit, rows, drag="xbox_select")
+    x = positions(prediction.index)
+    scores = ndtri(prediction.pit().clip(1e-6, 1 - 1e-6))
+
+    def chosen(boundsx: Any) -> Array:
+        start, end = sorted(positions(np.array(boundsx))) if boundsx else x[list(rows)]
+        found = np.flatnonzero((x >= start) & (x <= end))
+        return found[:: len(found) // MOST_DOTS + 1]
+
+    def residuals(boundsx: Any) -> hv.Overlay:
+        days = chosen(boundsx)
+        layers = dots(unit.factor * prediction.mean()[days], scores[days], palette.BAND), rule(hv.HLine, 0)
+        return framed(layers, f"Predicted flow ({unit.name})", "Residual (standard deviations)", ylim=(-5, 5))
+
+    def gate(boundsx: Any) -> hv.Overlay:
+        days = chosen(boundsx)
+        flow = unit.factor * prediction.mean()[days]
+        layers = [dots(flow, chance[days], palette.expert_colour(k)) for k, chance in enumerate(run.breakdown.gate)]
+        return framed(layers, f"Predicted flow ({unit.name})", "Gate", ylim=(-0.03, 1.03), yformatter=per_cent())
+
+    brush = hv.streams.BoundsX(source=above.get(0))
+    views = [residuals, gate] if len(run.model.experts) > 1 else [residuals]
+    return [above, *(hv.DynamicMap(view, streams=[brush]).opts(framewise=True) for view in views)]
+
+
+def against_predictors(run: CatchmentRun) -> list[hv.Overlay]:
+    """For each of the gate's predictors, a dot for each day and expert."""
+    parts = run.breakdown
+    truth = true_gate(run.record)
+    some = slice(None, None, len(parts.predictors) // MOST_DOTS + 1)
+    figures = []
+    for term, values in parts.predictors.items():
+        x = values.to_numpy()[some]
+        layers = [dots(x, chance[some], palette.expert_colour(k), alpha=0.4) for k, chance in enumerate(parts.gate)]
+        if truth is not None and term == "rain15":
+            layers.append(line(np.sort(x), truth[some][np.argsort(x)], palette.TRUTH, "True gate", **DASHED))
+        figures.append(
+            framed(layers, describe(term), "Gate probability", 240, ylim=(-0.03, 1.03), yformatter=per_cent())
+        )
+    return figures
+
+
+def by_condition(conditions: pd.DataFrame) -> hv.Overlay:
     """From `raingate.catchment.criticism.conditions`: a stacked bar for each kind of day."""
     kinds = [kind.capitalize() for kind in conditions["condition"].unique()]
-    plot = figure(height=200, x_range=(0, 1.02), y_range=kinds[::-1], tools="save")
+    y = np.arange(len(kinds))
     left = np.zeros(len(kinds))
-    for k, (_, rows) in enumerate(conditions.groupby("expert", sort=False)):
+    layers = []
+    for k, (label, rows) in enumerate(conditions.groupby("expert", sort=False)):
         right = left + rows["gate"].to_numpy()
-        plot.hbar(kinds, 0.7, right, left, color=palette.expert_colour(k), line_color=None)
+        layers.append(boxes((left, y - 0.35, right, y + 0.35), palette.expert_colour(k), label))
         left = right
-    plot.xaxis.formatter = NumeralTickFormatter(format="0%")
-    plot.ygrid.visible = False
-    return plot
+    return framed(layers, "Mean gate probability", "", 220, xlim=(0, 1.02), xformatter=per_cent(), **named_rows(kinds))

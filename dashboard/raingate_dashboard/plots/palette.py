@@ -4,6 +4,7 @@ OBSERVED = "#7b8896"
 BAND = "#2f8ad0"  # predictions, and anything else that needs only one colour
 RAIN = "#56b4e9"
 TRUTH = "#d55e00"  # known values of a synthetic record, thresholds and other marks
+TRUE_GATE = "#b3123c"  # shows on the experts' colours, and on light and dark pages
 WARM_UP_SHADE, HELD_OUT_SHADE = "#8894a0", "#e6b800"
 
 _EXPERTS = ("#e69f00", "#009e73", "#cc79a7", "#7f74e0")

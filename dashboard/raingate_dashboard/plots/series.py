@@ -1,19 +1,22 @@
 """Time series that stay quick over centuries: the browser holds every row, and draws only what can be seen."""
 
-from collections.abc import Mapping
-from copy import copy
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh import plotting
-from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJS, CustomJSTransform, DataRange1d, HoverTool, Range1d
-from bokeh.transform import transform
+from bokeh.models import ColumnDataSource, CustomJS, DataRange1d, GlyphRenderer, Range1d, WheelZoomTool
 
 from raingate.data import HELD_OUT, WARM_UP
 from raingate.numerics import Array
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.figures import figure
+from raingate_dashboard.plots.house import Figure, arranged, band, framed, line, shade
+
+Rows = tuple[int, int]  # the first and the last in view
+
+_DRAWN_WHOLE = 1500  # rows
+_OPENING_DAYS = 365
 
 # Of the rows in view, keep each bucket's first and those where a column peaks or dips.
 # Rows stay whole, so hover tells the truth.
@@ -39,124 +42,85 @@ shown.data = Object.fromEntries(
   Object.entries(full.data).map(([name, values]) => [name, Float64Array.from(rows, (row) => values[row])]))
 """
 
-FOLLOWER = {"tools": "xpan,xwheel_zoom,save"}  # enough for a strip that moves with a larger figure
 
-
-def positions(index: pd.Index) -> Array:
+def positions(index: Any) -> Array:
     """Where rows lie on a Bokeh axis: milliseconds for dates, or else the row numbers."""
-    if isinstance(index, pd.DatetimeIndex):
-        return index.to_numpy("datetime64[ms]").astype(np.float64)
-    return index.to_numpy(np.float64)
+    values = np.asarray(index)
+    return (values.astype("datetime64[ms]") if values.dtype.kind == "M" else values).astype(np.float64)
 
 
-def time_range(index: pd.Index, first: int = 0, last: int = -1) -> Range1d:
-    """A range for figures that zoom together. It opens on these rows and reaches the whole record."""
-    x = positions(index)
-    return Range1d(x[first], x[last], bounds=(x[0], x[-1]) if len(x) > 1 else None)
+def opening_rows(index: pd.Index, period: Array, days: int = _OPENING_DAYS) -> Rows:
+    """A stretch short enough to show single events: the start of the held-out period, or else the record's end."""
+    sub_daily = isinstance(index, pd.DatetimeIndex) and len(index) > 1 and (index[1] - index[0]).days < 1
+    count = days * 4 if sub_daily else days
+    held_out = np.flatnonzero(period == HELD_OUT)
+    first = max(0, min(held_out[0] if len(held_out) else len(period), len(period) - count))
+    return int(first), int(min(first + count, len(period)) - 1)
 
 
-def move(x_range: Range1d, start: float, end: float) -> None:
-    """Show this span. The server never hears of panning, so the range must be seen to change."""
-    nudge = (end - start) * 1e-9 if x_range.start == start else 0.0
-    x_range.update(start=start + nudge, end=end - nudge)
+def log_floor(values: Array) -> float | None:
+    """Where a log axis ends, or None if the values do not suit one."""
+    positive = values[values > 0]
+    if not len(positive) or (values < 0).any():
+        return None
+    return float(max(positive.min() / 2, np.quantile(positive, 0.002) / 10))  # a stray trickle must not set the scale
 
 
-def time_figure(
-    index: pd.Index, y_label: str, height: int = 260, x_range: Range1d | None = None, **options: Any
-) -> plotting.figure:
-    """Drag to pan, and Ctrl+scroll or the toolbar to zoom. The y axis follows what is in view."""
-    dated = isinstance(index, pd.DatetimeIndex)
-    style = {
-        "x_axis_type": "datetime" if dated else "linear",
-        "y_range": DataRange1d(range_padding=0.06, only_visible=True),
-        "tools": "xpan,xbox_zoom,xwheel_zoom,xzoom_in,xzoom_out,reset,save",
-        "active_drag": "xpan",
-        "active_scroll": "xwheel_zoom",
-        "min_border_left": 68,  # so that stacked figures line up
-    }
-    plot = figure("" if dated else "Row", y_label, height, x_range=x_range or time_range(index), **style | options)
-    plot.toolbar.active_scroll.modifiers = {"ctrl": True}
-    return plot
+def _thin(plot: Any) -> None:
+    for source in (renderer.data_source for renderer in plot.renderers if isinstance(renderer, GlyphRenderer)):
+        if len(source.data.get("x", ())) > _DRAWN_WHOLE and "x1" not in source.data:
+            columns = {name: positions(values).astype(np.float32) for name, values in source.data.items()}
+            full = ColumnDataSource(columns | {"x": positions(source.data["x"])}, syncable=False)
+            source.update(data={name: values[:2] for name, values in full.data.items()}, syncable=False)
+            thin = CustomJS(args={"full": full, "shown": source, "range": plot.x_range}, code=_THIN)
+            plot.js_on_change("inner_width", thin)
+            plot.x_range.js_on_change("start", thin)
+            plot.x_range.js_on_change("end", thin)
 
 
-class Series:
-    """Columns of numbers on a `time_figure`. Glyphs draw from ``source``, in which "x" is the time."""
+def through_time(
+    index: pd.Index, layers: Iterable[Any], y_label: str, height: int, rows: Rows | None = None, **options: Any
+) -> hv.Overlay:
+    """Drag to pan, and Ctrl+scroll to zoom. Unless it is given limits, the y axis follows what is in view."""
+    first, last = index[list(rows or (0, -1))].to_numpy()
 
-    def __init__(self, plot: plotting.figure, index: pd.Index, *, floor: Any = None, **columns: Array) -> None:
-        """For a log axis, values below ``floor`` are drawn at it."""
-        self._floor = floor
-        self.figure, self._dated = plot, isinstance(index, pd.DatetimeIndex)
-        self._full = ColumnDataSource({"x": positions(index)} | _compact(columns))
-        self.source = ColumnDataSource({name: values[:2] for name, values in self._full.data.items()}, syncable=False)
-        thin = CustomJS(args={"full": self._full, "shown": self.source, "range": plot.x_range}, code=_THIN)
-        for model, name in (
-            (plot, "inner_width"),
-            (plot.x_range, "start"),
-            (plot.x_range, "end"),
-            (self._full, "data"),
-        ):
-            model.js_on_change(name, thin)
+    limits = options.get("ylim")
 
-    def on(self, plot: plotting.figure, floor: float | None = None) -> Self:
-        """The same columns on another figure with the same x range."""
-        other = copy(self)
-        other.figure, other._floor = plot, floor
-        return other
+    def hook(plot: Any, _: Any) -> None:
+        figure = plot.state
+        figure.min_border_left = 68  # so that stacked figures line up
+        figure.x_range.syncable = False
+        if len(index) > 1:
+            figure.x_range.bounds = tuple(positions(index[[0, -1]]))
+        flipped = options.get("invert_yaxis", False)
+        if limits:  # either way it is a range of its own, which HoloViews would share with the figures beside it
+            figure.y_range = Range1d(*limits[:: -1 if flipped else 1], syncable=False)
+        else:
+            figure.y_range = DataRange1d(range_padding=0.06, flipped=flipped, syncable=False)
+        figure.toolbar.active_scroll = zoom = WheelZoomTool(dimensions="width", modifiers={"ctrl": True})
+        figure.add_tools(zoom)
+        _thin(figure)
 
-    def update(self, **columns: Array) -> None:
-        """Replace some columns, and send only those."""
-        self._full.data.update(_compact(columns))
-
-    def _y(self, column: str | float) -> Any:
-        if self._floor is None:
-            return column
-        lift = CustomJSTransform(args={"floor": self._floor}, v_func="return xs.map((y) => Math.max(y, floor))")
-        return transform(column, lift)
-
-    def line(self, column: str, colour: str, **style: Any) -> Any:
-        return self.figure.line("x", self._y(column), source=self.source, color=colour, **{"line_width": 1.3} | style)
-
-    def dots(self, column: str, colour: str = palette.OBSERVED, **style: Any) -> Any:
-        return self.figure.scatter(
-            "x", self._y(column), source=self.source, color=colour, line_color=None, **{"size": 3.5} | style
-        )
-
-    def band(
-        self, lower: str | float, upper: str, colour: str = palette.BAND, alpha: float = 0.25, **style: Any
-    ) -> Any:
-        return self.figure.varea(
-            "x", self._y(lower), self._y(upper), source=self.source, color=colour, alpha=alpha, **style
-        )
-
-    def bars(self, column: str, colour: str = palette.RAIN, **style: Any) -> Any:
-        return self.figure.segment("x", 0, "x", column, source=self.source, color=colour, **{"line_width": 1.5} | style)
-
-    def hover(self, renderer: Any, labels: Mapping[str, str]) -> None:
-        """Show ``{label: column}`` for the row under the pointer. ``renderer`` is a line without gaps."""
-        rows = [("Date", "@x{%F}") if self._dated else ("Row", "@x{0}")]
-        rows += [(label, f"@{column}{{0,0.[000]}}") for label, column in labels.items()]
-        where = {"mode": "vline", "line_policy": "nearest", "limit": 1, "visible": False}
-        self.figure.add_tools(HoverTool(renderers=[renderer], tooltips=rows, formatters={"@x": "datetime"}, **where))
+    x_label = "" if isinstance(index, pd.DatetimeIndex) else "Row"
+    usual: dict[str, Any] = {"drag": "xpan", "shared_axes": True, "xlim": (first, last)}
+    return framed(layers, x_label, y_label, height, [hook], **usual | options)
 
 
-def _compact(columns: Mapping[str, Array]) -> dict[str, Array]:
-    return {name: np.array(values, np.float32) for name, values in columns.items()}
+def one_above_another(figures: Sequence[hv.Overlay]) -> Figure:
+    """They move together, and only the lowest shows the dates."""
+    for upper in figures[:-1]:
+        upper.opts(xaxis=None, backend="bokeh")
+    return arranged(figures, shared_axes=True) if len(figures) > 1 else figures[0]
 
 
-def rain_figure(index: pd.Index, rain: Array, x_range: Range1d, height: int = 90) -> plotting.figure:
+def rain_strip(index: pd.Index, rain: Array, rows: Rows | None = None) -> hv.Overlay:
     """Rain hanging from the top, to stand above a hydrograph."""
-    hanging = DataRange1d(flipped=True, range_padding=0.04)
-    plot = time_figure(index, "Rain (mm)", height, x_range, y_range=hanging, **FOLLOWER)
-    plot.xaxis.visible = False
-    plot.yaxis.ticker.desired_num_ticks = 3
-    Series(plot, index, rain=rain).bars("rain")
-    return plot
+    x = index.to_numpy()
+    layers = band(x, 0.0, rain, palette.RAIN, alpha=0.9), line(x, rain, palette.RAIN, line_width=0.8)
+    return through_time(index, layers, "Rain (mm/day)", 110, rows, invert_yaxis=True, yticks=3)
 
 
-def shade_periods(plot: plotting.figure, index: pd.Index, labels: Array) -> None:
-    """Tint the warm-up and held-out rows."""
-    x = positions(index)
-    for label, colour in ((WARM_UP, palette.WARM_UP_SHADE), (HELD_OUT, palette.HELD_OUT_SHADE)):
-        if len(span := x[labels == label]):
-            shade = {"fill_color": colour, "fill_alpha": 0.07, "line_alpha": 0, "level": "underlay"}
-            plot.add_layout(BoxAnnotation(left=span[0], right=span[-1], **shade))
+def period_shades(index: pd.Index, period: Array) -> list[Any]:
+    colours = {WARM_UP: palette.WARM_UP_SHADE, HELD_OUT: palette.HELD_OUT_SHADE}
+    spans = {label: index[period == label].to_numpy() for label in colours}
+    return [shade(x[0], x[-1], colours[label], f"{label.capitalize()} period") for label, x in spans.items() if len(x)]

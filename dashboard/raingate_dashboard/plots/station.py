@@ -1,105 +1,119 @@
-"""Figures for station models: training, what the networks learned, and single distributions."""
+"""Figures for station models: what the networks learned, and single distributions."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh import plotting
-from bokeh.models import ColumnDataSource, DataRange1d, FixedTicker, NumeralTickFormatter, PlainText, Range1d, Span
 
+from raingate.data import with_unit
 from raingate.numerics import Array
+from raingate.prediction import Prediction
+from raingate.station import DAY, YEAR, StationRun, explain, true_band
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.calibration import IDEAL
-from raingate_dashboard.plots.figures import figure
+from raingate_dashboard.plots.bands import band_layers, bands
+from raingate_dashboard.plots.calibration import diagonal
+from raingate_dashboard.plots.house import (
+    DASHED,
+    MOST_DOTS,
+    Figure,
+    band,
+    boxes,
+    dots,
+    framed,
+    line,
+    named_rows,
+    per_cent,
+    rule,
+    segments,
+)
+from raingate_dashboard.plots.series import Rows, one_above_another, opening_rows, through_time
+from raingate_dashboard.plots.units import Unit
 
-TRUE_KEY = {"True median and 90% band (dashed)": palette.TRUTH}
-_MOST_DOTS = 1500
-_LONGEST_LABEL = 28
-
-
-class Lines:
-    """Many lines on one figure, redrawn in one message."""
-
-    def __init__(self, x_label: str, y_label: str, height: int = 220, **options: Any) -> None:
-        self.figure = figure(x_label, y_label, height, tools="save", x_range=DataRange1d(range_padding=0.02), **options)
-        self.figure.xaxis.ticker.min_interval = 1
-        self._source = ColumnDataSource({"x": [], "y": [], "colour": []})
-        self.figure.multi_line("x", "y", source=self._source, color="colour", line_width=1.2, alpha=0.7)
-
-    def update(self, lines: Sequence[Array], colours: Sequence[str], first: int = 1) -> None:
-        steps = [np.arange(first, first + len(line), dtype=np.float32) for line in lines]
-        self._source.data = {"x": steps, "y": [line.astype(np.float32) for line in lines], "colour": list(colours)}
-
-
-class Curve:
-    """A predictive band against one predictor. Its columns are those of `explain.band`."""
-
-    def __init__(self, x: Array, x_label: str, y_label: str, height: int = 260, **options: Any) -> None:
-        self.figure, self._x = figure(x_label, y_label, height, x_range=(x[0], x[-1]), **options), x
-        empty = dict.fromkeys(("q05", "q25", "q50", "q75", "q95"), np.full(len(x), np.nan))
-        self._source = ColumnDataSource({"x": x} | empty)
-        for low, high, alpha in (("q05", "q95", 0.28), ("q25", "q75", 0.35)):
-            self.figure.varea("x", low, high, source=self._source, color=palette.BAND, alpha=alpha)
-        self.figure.line("x", "q50", source=self._source, color=palette.BAND, line_width=2)
-
-    def update(self, **columns: Array) -> None:
-        self._source.data = {"x": self._x} | columns
-
-    def dots(self, x: Array, y: Array) -> None:
-        some = slice(None, None, len(x) // _MOST_DOTS + 1)
-        self.figure.scatter(x[some], y[some], size=3.5, color=palette.OBSERVED, line_color=None, alpha=0.8)
-
-    def truth(self, quantiles: Array) -> None:
-        for line in quantiles:
-            self.figure.line(self._x, line, color=palette.TRUTH, line_dash="dashed", line_width=1.5)
+TRUE_BAND = "True median and 90% band (dashed)"
 
 
-class Bars:
-    """A horizontal bar for each name, the first at the top."""
-
-    def __init__(self, names: Sequence[str], x_label: str, shares: bool = False) -> None:
-        count = len(names)
-        x_range = Range1d(0, 1.04) if shares else DataRange1d(start=0)
-        self.figure = plot = figure(
-            x_label, "", 70 + 20 * count, x_range=x_range, y_range=(count - 0.4, -0.6), tools="save"
-        )
-        plot.yaxis.ticker, plot.ygrid.visible = FixedTicker(ticks=list(range(count))), False
-        plot.yaxis.major_label_overrides = {place: _tick(name) for place, name in enumerate(names)}
-        if shares:
-            plot.xaxis.formatter = NumeralTickFormatter(format="0%")
-        self._source = ColumnDataSource({"y": np.arange(count), "size": np.zeros(count)})
-        plot.hbar("y", 0.7, "size", source=self._source, color=palette.BAND, line_color=None)
-
-    def update(self, sizes: Array) -> None:
-        self._source.data.update(size=np.maximum(sizes, 0.0))
+def response(run: StationRun, table: pd.DataFrame) -> hv.Overlay:
+    """The band against one predictor, from `explain.response`."""
+    name = str(table.index.name)
+    x = table.index.to_numpy()
+    feature = run.model.features[explain.predictors(run.model)[name][0]]
+    cycles = {YEAR: "Day of the year", DAY: "Hour"}
+    x_label = cycles[name] if feature.is_cycle else with_unit(name, run.record.columns[feature.source].unit)
+    layers = band_layers(x, table)
+    if len(run.model.features) == 1:
+        some = slice(None, None, len(run.fitted_table) // MOST_DOTS + 1)
+        observed = run.prediction.observed[run.fitted_rows]
+        layers.append(dots(run.fitted_table[some, 0], observed[some], palette.OBSERVED, "Observed"))
+    if (truth := true_band(run.record, run.settings.target, x)) is not None:
+        layers += [line(x, y, palette.TRUTH, "" if k else TRUE_BAND, **DASHED) for k, y in enumerate(truth)]
+    return framed(layers, x_label, Unit.of(run.prediction).label, 320, xlim=(x[0], x[-1]))
 
 
-def _tick(name: str) -> PlainText:
-    half = _LONGEST_LABEL // 2
-    return PlainText(name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[-half:]}")
+def importance(survival: pd.DataFrame) -> hv.Overlay:
+    y = np.arange(len(survival))
+    bars = boxes((0.0, y - 0.35, survival["importance"].clip(lower=0), y + 0.35), palette.BAND)
+    names = [f"{name} · {share:.0%}" for name, share in survival["survived"].items()]
+    return framed([bars], "Rise in NLPD when shuffled", "", 70 + 20 * len(y), **named_rows(names))
 
 
-def density_figure(density: pd.Series, marks: Mapping[str, float], x_label: str) -> plotting.figure:
-    """``marks`` gives the value of each vertical line, by its colour."""
-    x, y = density.index.to_numpy(), density.to_numpy()
+def chances(
+    prediction: Prediction, threshold: float, chance: Array, rows: Rows, picked: Callable[..., object]
+) -> Figure:
+    """The bands above the chance of passing a threshold. ``picked`` hears the x and y of a click."""
+    x = prediction.index.to_numpy()
+    level = rule(hv.HLine, threshold, palette.TRUTH, "Threshold, and the chance above it")
+    above = bands(prediction, Unit.of(prediction), rows=rows, extra=[level], height=240)
+    layers = band(x, 0.0, chance, palette.TRUTH), line(x, chance, palette.TRUTH, tips={"When": x, "Chance": chance})
+    below = through_time(prediction.index, layers, "Chance above it", 150, rows, ylim=(0, 1), yformatter=per_cent())
+    for figure in (above, below):
+        hv.streams.SingleTap(source=figure.get(0)).add_subscriber(picked)
+    return one_above_another([above, below])
+
+
+def density(values: pd.Series, threshold: float, observed: float, x_label: str) -> hv.Overlay:
+    x = values.index.to_numpy()
+    y = values.to_numpy()
     top = min(y.max(), 2 * y[x > x[0] + 0.02 * np.ptp(x)].max() or np.inf)  # drizzle can have an endless density
-    plot = figure(x_label, "Probability density", 250, y_range=(0, 1.08 * top))
-    plot.varea(x, 0, y, color=palette.BAND, alpha=0.3)
-    plot.line(x, y, color=palette.BAND, line_width=2)
-    for colour, value in marks.items():
-        plot.add_layout(Span(location=value, dimension="height", line_color=colour, line_width=2))
-    return plot
+    layers = [
+        band(x, 0.0, y),
+        line(x, y, palette.BAND, line_width=2),
+        rule(hv.VLine, threshold, palette.TRUTH, "Threshold"),
+    ]
+    if not np.isnan(observed):
+        layers.append(rule(hv.VLine, observed, palette.OBSERVED, f"Observed: {observed:.3g}", line_dash="solid"))
+    return framed(layers, x_label, "Probability density", 250, ylim=(0, 1.08 * top))
 
 
-def reliability_figure(table: pd.DataFrame) -> plotting.figure:
+def reliability(table: pd.DataFrame) -> hv.Overlay:
     """From `diagnostics.reliability`."""
     top = np.clip(1.15 * table[["forecast", "observed"]].max(axis=None), 0.05, 1.0)
-    plot = figure(
-        "Predicted chance", "How often it happened", 250, x_range=(0, 1.03 * top), y_range=(-0.02 * top, 1.03 * top)
+    x = table["forecast"]
+    ranges = segments((x, table["low"], x, table["high"]), palette.BAND, alpha=0.6)
+    layers = diagonal(), ranges, dots(x, table["observed"], palette.BAND, size=7)
+    axes = {
+        "xlim": (0, 1.03 * top),
+        "ylim": (-0.02 * top, 1.03 * top),
+        "xformatter": per_cent(),
+        "yformatter": per_cent(),
+    }
+    return framed(layers, "Predicted chance", "How often it happened", 250, **axes)
+
+
+def with_novelty(figure: hv.Overlay, prediction: Prediction, distance: pd.Series) -> Figure:
+    """Under the bands, how far each row's predictors lie outside their fitted range."""
+    label = "How far a predictor lies outside its fitted range"
+    layers = (
+        band(distance.index, 0.0, distance, palette.TRUTH, label, 0.8),
+        line(distance.index, distance, palette.TRUTH),
     )
-    plot.line([0, 1], [0, 1], **IDEAL)
-    plot.segment(table["forecast"], table["low"], table["forecast"], table["high"], color=palette.BAND, alpha=0.6)
-    plot.scatter(table["forecast"], table["observed"], size=8, color=palette.BAND)
-    plot.axis.formatter = NumeralTickFormatter(format="0.[0]%")
-    return plot
+    rows = opening_rows(prediction.index, prediction.period)
+    strip = through_time(prediction.index, layers, "Outside (sd)", 130, rows, ylim=(0, distance.max()), yticks=3)
+    return one_above_another([figure, strip])
+
+
+def pruning(surviving: Array, kept: float) -> hv.Overlay:
+    """From the weights that each network has after each round, (rounds, networks)."""
+    rounds = np.arange(1, len(surviving) + 1)
+    layers = [*(line(rounds, counts, palette.BAND, alpha=0.7) for counts in surviving.T), rule(hv.HLine, kept)]
+    return framed(layers, "Round of training", "Surviving weights", 200, ylim=(0, None))

@@ -1,59 +1,52 @@
-"""The unit in which values are shown. A catchment's flow is held in mm/day, and may be shown as a discharge."""
+"""The unit in which a run's results are shown. Results themselves stay in mm/day."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import pandas as pd
 
 from raingate.data import Record, from_depth, is_discharge, with_unit
-from raingate.prediction import Prediction
+from raingate.prediction import Prediction, Scenario, labelled
 from raingate.runs import Run
 
-DEPTH = "mm/day"
 
-
-class DisplayUnit(NamedTuple):
-    """Multiply stored values by ``factor`` to have them in ``unit``."""
-
-    name: str  # of the quantity
-    unit: str
-    factor: float = 1.0
-
-    @property
-    def label(self) -> str:
-        """For an axis or a column, as in "Flow (m³/s)"."""
-        return with_unit(self.name, self.unit)
-
-
-def file_unit(record: Record, area: float | None = None) -> str:
-    """The unit in which the file gave its flow, if that is a discharge that can be worked out, and otherwise mm/day."""
+def _flow_unit(record: Record) -> tuple[str, float]:
     stated = next((column.file_unit for column in record.columns.values() if column.role == "flow"), "")
-    area = area or record.area
-    if not (area and is_discharge(stated)):
-        return DEPTH
-    unit = from_depth(stated, area)[0]
-    return "ML/day" if unit == "ML" else unit
+    if not (record.area and is_discharge(stated)):
+        return "mm/day", 1.0
+    return from_depth(stated if "/" in stated or stated == "cfs" else f"{stated}/day", record.area)
 
 
-def flow_unit(record: Record, unit: str | None = None, area: float | None = None) -> DisplayUnit:
-    """How to show a record's flow: in ``unit``, or else in the file's own. ``area`` (km²) overrides the record's.
-
-    Raises:
-        InputError: If the unit is not one of flow, or is a discharge and no area is known.
-    """
-    return DisplayUnit("Flow", *from_depth(unit or file_unit(record, area), area or record.area))
+def own_unit(run: Run) -> str:
+    """The unit of the file's flow, as it is shown."""
+    return _flow_unit(run.record)[0] if run.prediction.is_flow else run.prediction.unit
 
 
-def display_unit(
-    source: Run | Prediction, unit: str | None = None, area: float | None = None, prediction: Prediction | None = None
-) -> DisplayUnit:
-    """How to show what a run predicts. A station's values keep their own unit, whatever ``unit`` is.
+class Unit(NamedTuple):
+    name: str
+    factor: float  # on a value in the prediction's own unit
+    label: str  # of an axis
+    area: float | None  # km²
 
-    A bare prediction knows no file, so its default is mm/day. Give a run with a scenario's ``prediction`` to use the
-    run's file unit and the scenario's area.
-    """
-    if prediction is None:
-        prediction = source.prediction if isinstance(source, Run) else source
-    if not prediction.is_flow:
-        return DisplayUnit(prediction.name, prediction.unit)
-    area = area or prediction.area
-    if isinstance(source, Run):
-        return flow_unit(source.record, unit, area)
-    return DisplayUnit(prediction.name, *from_depth(unit or DEPTH, area))
+    @classmethod
+    def of(cls, prediction: Prediction, name: str | None = None, area: float | None = None) -> Self:
+        """``area`` serves a run that has none of its own."""
+        area = prediction.area or area
+        name, factor = replace(prediction, area=area).in_unit(None if name == prediction.unit else name)
+        return cls(name, factor, with_unit(prediction.name, name), area)
+
+    @classmethod
+    def of_record(cls, record: Record) -> Self:
+        """A catchment's own, before there is any prediction."""
+        name, factor = _flow_unit(record)
+        return cls(name, factor, with_unit("Flow", name), record.area)
+
+    def table(self, prediction: Prediction, draws: int = 0, scenario: Scenario | None = None) -> pd.DataFrame:
+        """A prediction as it is downloaded."""
+        unit = None if self.name == prediction.unit else self.name
+        frame = replace(prediction, area=self.area).to_frame(draws, flow_unit=unit)
+        return labelled(frame, prediction, scenario)
+
+    def scaled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table whose numbers are all flows."""
+        return table.assign(**self.factor * table.select_dtypes("number"), unit=self.name)

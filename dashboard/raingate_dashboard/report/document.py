@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import holoviews as hv
 from bokeh import plotting
 from bokeh.core.json_encoder import serialize_json
 from bokeh.document import Document as BokehDocument
@@ -11,6 +12,7 @@ from bokeh.util.paths import static_path
 from markupsafe import Markup
 
 from raingate import __version__
+from raingate_dashboard.plots.house import Figure, key_of, without_legends
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.theme import ASSETS, TEXT_CSS, THEME
 
@@ -40,19 +42,6 @@ def _json(value: object) -> Markup:
     return Markup(serialize_json(value).replace("<", "\\u003c"))
 
 
-def _take_legend(plot: plotting.figure) -> dict[str, str]:
-    """As a key. A Bokeh legend above an SVG plot pushes the plot off the printed page."""
-    key = {}
-    for legend in plot.legend:
-        for item in legend.items:
-            glyph = item.renderers[0].glyph
-            part = "fill" if hasattr(glyph, "fill_color") else "line"
-            colour, alpha = getattr(glyph, f"{part}_color"), getattr(glyph, f"{part}_alpha")
-            key[item.label.value] = f"{colour}{round(255 * alpha):02x}"
-        plot.above.remove(legend)
-    return key
-
-
 class Document:
     def __init__(self, title: str, subtitle: str) -> None:
         self._title, self._subtitle = title, subtitle
@@ -62,12 +51,14 @@ class Document:
     def section(self, title: str, *pieces: str) -> None:
         self._pieces.append(Markup("<section>{}{}</section>").format(text.heading(title), Markup().join(pieces)))
 
-    def figure(self, title: str, *plots: plotting.figure, key: dict[str, str] | None = None, note: str = "") -> Markup:
+    def figure(self, title: str, *figures: Figure, note: str = "") -> Markup:
         """Still and drawn as SVG, which prints sharply."""
-        places, key = [], dict(key or {})
-        for plot in plots:
-            key |= _take_legend(plot)
-            plot.update(output_backend="svg", toolbar_location=None, visible=True)
+        places = []
+        key: dict[str, str] = {}
+        for figure in figures:
+            key |= key_of(figure)
+            plot = hv.render(without_legends(figure), backend="bokeh")
+            plot.update(output_backend="svg", toolbar_location=None)
             plot.toolbar.update(active_drag=None, active_scroll=None)
             places.append(f"<div id='figure{len(self._figures)}' style='min-height:{plot.height}px'></div>")
             self._figures.append(plot)

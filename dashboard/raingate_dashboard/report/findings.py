@@ -13,15 +13,16 @@ from raingate.risk import Assessment, Subject, assess_option, compare_options, s
 from raingate.runs import Run
 from raingate.station import StationRun, explain
 from raingate.workflows import Comparison
-from raingate_dashboard.plots.bands import BAND_KEY, OPENING_ROWS, Bands, band_figures
-from raingate_dashboard.plots.risk import ExceedanceCurve, LossCurve, LossHistogram
-from raingate_dashboard.plots.series import rain_figure, time_range
+from raingate_dashboard.plots import calibration, risk as figures
+from raingate_dashboard.plots.bands import bands
+from raingate_dashboard.plots.series import log_floor, opening_rows, rain_strip
+from raingate_dashboard.plots.units import Unit
 from raingate_dashboard.report.document import Document
 from raingate_dashboard.summaries.baselines import own_scorecard, score_table
 from raingate_dashboard.summaries.comparison import HOW_TO_READ, headline, ranked_rows, ranking_table
-from raingate_dashboard.summaries.outlook import OutlookSummary, outlook_figures
+from raingate_dashboard.summaries.outlook import OutlookSummary
 from raingate_dashboard.summaries.plain import example_notice
-from raingate_dashboard.summaries.predictions import check_figures, check_tables, score_tiles, scores_note
+from raingate_dashboard.summaries.predictions import score_tiles, scores_note
 from raingate_dashboard.summaries.risk import EXCEEDANCE_LEAD, options_table, summary_tiles
 from raingate_dashboard.ui import text
 
@@ -30,8 +31,8 @@ _SIMULATION = {"currency", "series", "seed", "start", "persistence", "match_obse
 _MOST_PREDICTORS = 12
 
 
-def _pairs(*figures: str) -> Markup:
-    return Markup("<div class='pairs'>{}</div>").format(Markup().join(figures))
+def _pairs(*blocks: str) -> Markup:
+    return Markup("<div class='pairs'>{}</div>").format(Markup().join(blocks))
 
 
 def risk(
@@ -59,10 +60,10 @@ def risk(
         summary_tiles(a),
         *map(text.paragraph, wording.headlines(a)),
         _pairs(
-            document.figure("How much could be lost?", LossHistogram(a, height=230).figure, key=LossHistogram.key(a)),
-            document.figure("What one event costs", LossCurve(a, 230).figure, key=LossCurve.key(a)),
+            document.figure("How much could be lost?", figures.histogram(a, height=230)),
+            document.figure("What one event costs", figures.loss_curve(a, 230)),
         ),
-        document.figure("How often?", ExceedanceCurve(a, 240).figure, key=ExceedanceCurve.key(a), note=EXCEEDANCE_LEAD),
+        document.figure("How often?", figures.exceedance(a, 240), note=EXCEEDANCE_LEAD),
         text.table(periods) if len(periods) else "",
         *map(text.note, wording.cautions(a)),
     )
@@ -75,23 +76,26 @@ def _first_year(prediction: Prediction) -> slice:
     """Of the held-out period if there is one, and never of the warm-up."""
     held_out = prediction.period == HELD_OUT
     first = int(np.argmax(held_out if held_out.any() else prediction.period != WARM_UP))
-    return slice(first, first + OPENING_ROWS)
+    start, end = opening_rows(prediction.index, prediction.period)
+    return slice(first, first + end - start + 1)
 
 
-def predictions(document: Document, run: Run) -> None:
+def predictions(document: Document, run: Run, unit: Unit) -> None:
     prediction, scores = run.prediction, run.test_scores or run.prediction.scores()
     rows = _first_year(prediction)
-    index = prediction.index[rows]
-    drawn = band_figures(Bands.of(prediction.take(rows)), x_range := time_range(index), 210)
-    plots, note = [drawn["linear"].figure], f"The first {len(index):,} rows of the {prediction.period[rows][0]} period."
+    shown = prediction.take(rows)
+    plots = [bands(shown, unit, rows=(0, -1), height=210)]
+    note = f"The first {len(shown):,} rows of the {shown.period[0]} period."
     if prediction.is_flow and (rain := run.record.values("precip")) is not None:
-        plots = [rain_figure(index, rain[rows], x_range), *(series.figure for series in drawn.values())]
-        note += " The lower plot has a log axis, which shows low flows." * ("log" in drawn)
+        plots.insert(0, rain_strip(shown.index, rain[rows]).opts(xaxis=None))
+        if log_floor(shown.observed):
+            plots.append(bands(shown, unit, log=True, rows=(0, -1), height=210))
+            note += " The lower plot has a log axis, which shows low flows."
     document.section(
         "Predictions",
         text.note(scores_note(run, scores)),
-        score_tiles(scores, prediction.unit),
-        document.figure("The error bars beside what happened", *plots, key=BAND_KEY, note=note),
+        score_tiles(scores, unit),
+        document.figure("The error bars beside what happened", *plots, note=note),
     )
     if isinstance(run, StationRun):
         if run.test_scores:
@@ -102,18 +106,23 @@ def predictions(document: Document, run: Run) -> None:
         document.section("The predictors that matter most", text.table(survival.set_axis(titles, axis=1), 2))
 
 
-def scenario(document: Document, run: Run, weather: Scenario, losses: Assessment | None, rain: Run | None) -> None:
+def scenario(
+    document: Document, run: Run, weather: Scenario, losses: Assessment | None, rain: Run | None, unit: Unit
+) -> None:
     outlook = OutlookSummary.of(run, weather)
     pieces: list[str] = [text.paragraph(f"The same model under other weather: {weather.name}. {outlook.basis}")]
-    pieces += [text.tiles(outlook.tiles), *map(text.note, outlook.notes)]
+    pieces += [text.tiles(outlook.tiles(unit)), *map(text.note, outlook.notes)]
     if losses and not (rain and weather.record):  # a chain takes its weather from the station
         subject = Subject(run, rain=rain)
         row = assess_option(subject, subject.source(losses.settings), losses, {"scenario": weather}, lambda share: None)
         row["against"] = row["against"] or "the run's own weather"
         pieces.append(text.paragraph(wording.option_sentence("This weather", row, losses.settings.currency)))
-    shown = outlook.bands.take(_first_year(outlook.bands.prediction))
-    drawn, key = outlook_figures(shown, time_range(shown.prediction.index), 230)
-    document.section("Scenario", *pieces, document.figure("A stretch of the scenario", drawn["linear"].figure, key=key))
+    prediction = outlook.outlook.prediction
+    rows = _first_year(prediction)
+    same_rows = outlook.baseline is not None and outlook.baseline.index.equals(prediction.index)
+    baseline = outlook.baseline.take(rows) if outlook.baseline and same_rows else None
+    drawn = bands(prediction.take(rows), unit, rows=(0, -1), baseline=baseline, height=230)
+    document.section("Scenario", *pieces, document.figure("A stretch of the scenario", drawn))
 
 
 def comparison(document: Document, compared: Comparison) -> None:
@@ -121,10 +130,8 @@ def comparison(document: Document, compared: Comparison) -> None:
     document.section("Comparison", headline(compared), text.note(HOW_TO_READ), table, *map(text.note, compared.notes()))
 
 
-def checks(document: Document, run: Run) -> None:
+def checks(document: Document, run: Run, unit: Unit) -> None:
     period = HELD_OUT if run.test_scores else FITTING
-    figures = []
-    for title, plot, lead in check_figures(run, check_tables(run.prediction.during(period))):
-        plot.height = 215
-        figures.append(document.figure(title, plot, note=lead))
-    document.section("Can the error bars be believed?", text.note(f"On the {period} period."), _pairs(*figures))
+    found = calibration.checks(calibration.check_tables(run.prediction.during(period)), unit, run.prediction.step)
+    blocks = [document.figure(title, figure.opts(height=215), note=lead) for title, figure, lead in found]
+    document.section("Can the error bars be believed?", text.note(f"On the {period} period."), _pairs(*blocks))

@@ -30,8 +30,11 @@ def trust_notice(found: Trust) -> Markup:
 
 def example_notice(run: Run, settings: LossSettings) -> str:
     """For as long as nobody has said what an event costs."""
-    suggested, rate = suggested_options(run), (settings.rate or 0) * level_unit(run.prediction, settings).factor
-    untouched = settings.fixed == suggested["fixed"] and math.isclose(rate, suggested["rate"], rel_tol=0.01)
+    suggested = suggested_options(run)
+    rate = (settings.rate or 0) * level_unit(run.prediction, settings).factor
+    untouched = settings.fixed == suggested["fixed"] and math.isclose(
+        rate, suggested["rate"], rel_tol=0.34
+    )  # it was rounded
     return text.notice(EXAMPLE) if untouched else ""
 
 

@@ -10,12 +10,12 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from raingate.errors import InputError
+from raingate_dashboard.labels import with_labels
 from raingate_dashboard.ui.layout import Text, stack, viewable
 from raingate_dashboard.ui.text import note, notice, progress
 
 T = TypeVar("T")
 
-DRAWING_MILLISECONDS = 400
 POOL = ThreadPoolExecutor(4, thread_name_prefix="raingate-page")
 _log = logging.getLogger("raingate")
 
@@ -23,7 +23,7 @@ _log = logging.getLogger("raingate")
 def explain(error: BaseException) -> str:
     """What to tell the visitor. Anything but bad input is our fault, so its details go to the log."""
     if isinstance(error, InputError):
-        return str(error)
+        return with_labels(error)
     _log.error("Unexpected error", exc_info=error)
     return "Something went wrong in Raingate itself. Your runs are safe, and the server's log has the details."
 
@@ -51,22 +51,8 @@ def in_background(
         finish(pool.submit(work))
 
 
-def after_drawing(action: Callable[[], object]) -> None:
-    """For what is below the fold: act once the browser has had a moment to draw what is above it."""
-    document = pn.state.curdoc
-
-    def act() -> None:
-        with set_curdoc(document), pn.io.unlocked():
-            action()
-
-    if document and document.session_context:
-        document.add_timeout_callback(act, DRAWING_MILLISECONDS)
-    else:
-        action()
-
-
 class Deferred(pn.viewable.Viewer, Generic[T]):
-    """Shows a wait, then ``draw(work())`` or a message. If ``draw`` returns None, it has updated the page itself.
+    """Shows a wait, then ``draw(work())`` or a message.
 
     `run` starts new work. One piece runs at a time, and only the newest is drawn.
     """
@@ -77,7 +63,8 @@ class Deferred(pn.viewable.Viewer, Generic[T]):
         super().__init__()
         self._draw, self._message, self._pool = draw, message, pool
         self._status = Text()
-        self._view = stack(self._status)
+        self._content = stack()
+        self._view = stack(self._status, self._content, gap=0, styles={"position": "relative"})
         self._next: Callable[[], T] | None = None
         self._busy = False
         if work:
@@ -86,7 +73,10 @@ class Deferred(pn.viewable.Viewer, Generic[T]):
     def run(self, work: Callable[[], T]) -> None:
         self._next = work
         if not self._busy:
+            # Over what is out of date, so that nothing moves under a finger.
+            self._status.styles = {"position": "absolute", "z-index": "2"} if self._content.objects else {}
             self._status.show(note(self._message), progress())
+            self._content.styles = self._content.styles | {"opacity": "0.3"}
             self._start()
 
     def _start(self) -> bool:
@@ -98,15 +88,16 @@ class Deferred(pn.viewable.Viewer, Generic[T]):
 
     def _done(self, result: T) -> None:
         if not self._start():
-            drawn = self._draw(result)
-            self._status.show()
-            if drawn is not None:
-                self._view.objects = [self._status, viewable(drawn)]
+            self._show(self._draw(result))
 
     def _failed(self, message: str) -> None:
         if not self._start():
-            self._status.show(notice(message, "error"))
-            self._view.objects = [self._status]
+            self._show(notice(message, "error"))
+
+    def _show(self, drawn: Any) -> None:
+        self._status.show()
+        objects = [] if drawn is None else [viewable(drawn)]
+        self._content.param.update(objects=objects, styles=self._content.styles | {"opacity": "1"})
 
     def __panel__(self) -> pn.Column:
         return self._view

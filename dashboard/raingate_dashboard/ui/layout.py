@@ -8,11 +8,10 @@ import panel_material_ui as pmui
 from bokeh.models import LayoutDOM, Selection
 from markupsafe import Markup
 
-from raingate_dashboard.ui.text import heading
+from raingate_dashboard.ui import text
 from raingate_dashboard.ui.theme import TEXT_CSS
 
 FIELD = {"size": "small", "sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}  # the style of a form's fields
-NUMBER = FIELD | {"format": "0,0.[000000]"}
 _NO_SCROLL_BUTTON = ".scroll-button { display: none; }"  # unseen in every Column, it would take up a grid cell
 _EQUAL_HEIGHTS = ".card { align-self: stretch !important; height: auto !important; }"
 _CARD = {
@@ -40,7 +39,7 @@ def card(title: str, *items: Any, lead: str = "", **params: Any) -> pn.Column:
     """``lead`` says in a sentence how to read what is in the card."""
     styles = _CARD | params.pop("styles", {})
     return stack(
-        *([heading(title, lead)] if title else []), *items, gap=12, styles=styles, css_classes=["card"], **params
+        *([text.heading(title, lead)] if title else []), *items, gap=12, styles=styles, css_classes=["card"], **params
     )
 
 
@@ -51,34 +50,42 @@ def grid(*items: Any, least: int = 420, gap: int = 16, fill: bool = True) -> pn.
     return stack(*items, gap=gap, styles=styles, stylesheets=[_NO_SCROLL_BUTTON, _EQUAL_HEIGHTS])
 
 
+def beside(words: str, *controls: Any) -> pn.Row:
+    """A title or a heading, with controls to its right."""
+    return row(Text(words, styles={"flex": "1 1 300px"}), *controls)
+
+
 def row(*items: Any, gap: int = 12, **params: Any) -> pn.Row:
     """Controls side by side, wrapping when there is no room."""
     controls = [viewable(item) for item in items]
     for control in controls:
         control.param.update(margin=0, align="center")
-    styles = {"gap": f"{gap}px", "flex-wrap": "wrap"}
+    styles = {"gap": f"{gap}px", "flex-wrap": "wrap", "min-width": "0"}
     return pn.Row(*controls, styles=styles, **{"sizing_mode": "stretch_width", "margin": 0} | params)
 
 
+def refresh_soon() -> None:
+    """Bring the page up to date now, and not at its next tick."""
+    if (document := pn.state.curdoc) and (refresh := vars(document).get("refresh")):
+        document.add_next_tick_callback(lambda: refresh())
+
+
 def button(label: str, action: Callable[[], object], **params: Any) -> pmui.Button:
-    return pmui.Button(label=label, on_click=lambda _: action(), **{"margin": 0} | params)
+    def clicked(_: object) -> None:
+        action()
+        refresh_soon()
+
+    return pmui.Button(label=label, on_click=clicked, **{"margin": 0} | params)
 
 
-def tabs(builders: Mapping[str, Callable[[], Any]]) -> pn.Column:
-    """Tabs that are built when first opened."""
-    names, built = list(builders), {}
-    menu = pmui.TabMenu(items=names, active=0, margin=0, sizing_mode="stretch_width", scroll_buttons="auto")
-    body = stack()
+def plot(figure: Any, key: bool = True) -> pn.Column:
+    """A HoloViews figure under its key."""
+    from raingate_dashboard.plots.house import key_of, taken_apart, without_legends  # HoloViews is slow to import
 
-    def show(*_: object) -> None:
-        name = names[menu.active]
-        if name not in built:
-            built[name] = viewable(builders[name]())
-        body.objects = [built[name]]
-
-    menu.param.watch(show, "active")
-    show()
-    return stack(menu, body)
+    colours = key_of(figure) if key else {}
+    style = {"sizing_mode": "stretch_width", "margin": 0, "linked_axes": False}
+    drawn = [pn.pane.HoloViews(part, **style) for part in taken_apart(without_legends(figure))]
+    return stack(*([text.key(colours)] if colours else []), *drawn, gap=4)
 
 
 def pane(plot: LayoutDOM) -> pn.pane.Bokeh:

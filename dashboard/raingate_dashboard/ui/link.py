@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from raingate.errors import InputError
 
+TRAILING = ".,;:!?)>\"' "  # what a sentence may leave on the end of a link
 DAMAGED = "The settings in this link are damaged. Ask for the link again."
 
 # navigator.clipboard is missing on a plain-HTTP classroom server, where the older command still works.
@@ -31,7 +32,7 @@ def query(settings: Mapping[str, Any], options: Mapping[str, Any] | None = None,
 def carried(settings: str) -> dict[str, Any]:
     """The settings or the options of a `query`."""
     try:
-        found = json.loads(settings or "{}")
+        found = json.loads(settings.rstrip(TRAILING) or "{}")
     except (ValueError, RecursionError):
         found = None
     if not isinstance(found, dict):

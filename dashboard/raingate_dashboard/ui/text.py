@@ -1,6 +1,7 @@
 """Text, notices, tables and equations. Every string is escaped unless it is `Markup`, so users' text stays text."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
@@ -46,7 +47,11 @@ def equation(latex: str) -> Markup:
 
 def formulas(lines: Iterable[str]) -> Markup:
     """Equations that are written as plain text, a line each."""
-    return Markup("<div class='formulas'>{}</div>").format(Markup().join(map(paragraph, lines)))
+    return Markup("<div class='formulas'>{}</div>").format(Markup().join(map(_with_powers, lines)))
+
+
+def _with_powers(line: str) -> Markup:
+    return paragraph(Markup(re.sub(r"\^(−?[\w.¼]+)", r"<sup>\1</sup>", str(escape(line)))))
 
 
 def swatch(colour: str, label: str) -> Markup:
@@ -56,6 +61,10 @@ def swatch(colour: str, label: str) -> Markup:
 def key(colours: Mapping[str, str]) -> Markup:
     """A legend that wraps on narrow screens and serves several figures."""
     return Markup().join(Markup("<span class='key'>{}</span>").format(swatch(c, name)) for name, c in colours.items())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def number(value: float, digits: int = 3) -> str:

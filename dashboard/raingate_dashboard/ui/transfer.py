@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
+import param
+from panel.custom import JSComponent
 
-from raingate.errors import InputError
 from raingate_dashboard.ui.background import POOL, explain
-from raingate_dashboard.ui.layout import Text, row
+from raingate_dashboard.ui.layout import Text, refresh_soon, row
 from raingate_dashboard.ui.text import note, notice
+from raingate_dashboard.ui.theme import ASSETS
 
 
 def file_name(text: str, suffix: str) -> str:
@@ -21,7 +23,9 @@ def file_name(text: str, suffix: str) -> str:
     return (re.sub(r"\W+", "-", text).strip("-")[:80] or "raingate") + suffix
 
 
-def download(label: str, name: str, suffix: str, make: Callable[[], bytes], **params: Any) -> pn.Row:
+def download(
+    label: str, name: str | Callable[[], str], suffix: str, make: Callable[[], bytes], **params: Any
+) -> pn.Row:
     """A button that calls ``make`` on a thread when it is pressed."""
     status = Text(sizing_mode=None)  # not the button's own spinner, which can stick when the work is quick
 
@@ -34,10 +38,11 @@ def download(label: str, name: str, suffix: str, make: Callable[[], bytes], **pa
             status.show(notice(explain(error), "error"))
             raise asyncio.CancelledError from error  # the one way to end Panel's transfer without a file
         status.show()
+        control.filename = file_name(name() if callable(name) else name, suffix)
         return io.BytesIO(made)
 
     style = {"variant": "outlined", "size": "small", "icon": "download"} | params
-    control = pmui.FileDownload(callback=content, filename=file_name(name, suffix), label=label, **style)
+    control = pmui.FileDownload(callback=content, filename=f"raingate{suffix}", label=label, **style)
     return row(control, status, sizing_mode=None)
 
 
@@ -51,38 +56,34 @@ def table_downloads(name: str, make: Callable[[], pd.DataFrame], label: str = ""
     return row(one("CSV", ".csv"), one("Excel", ".xlsx"), sizing_mode=None)
 
 
-class Upload(pmui.FileInput):
-    """Passes ``{file name: bytes}`` to ``received``. Unlike Panel's own, it checks the size on the server too."""
+class Upload(JSComponent):
+    """A button that passes ``{file name: bytes}`` to ``received``. Files come in pieces, and the server counts them."""
 
-    def __init__(self, received: Callable[[dict[str, bytes]], object], max_bytes: int, **params: Any) -> None:
-        super().__init__(max_file_size=max_bytes, chunk_size=4_000_000, **{"margin": 0} | params)
-        self._received, self._max_bytes, self._bytes = received, max_bytes, 0
-        self.relabel(self.label)
+    label = param.String()
+    multiple = param.Boolean(True)
+    filled = param.Boolean(doc="Whether it is the page's main action.")
+    max_bytes = param.Integer()
 
-    def relabel(self, label: str) -> None:
-        """The label stays after an upload, since the page says what became of the file."""
-        self.param.update(label=label, uploaded_label=label)
+    _esm = (ASSETS / "upload.js").read_text(encoding="utf-8")
 
-    def _handle_msg(self, msg: dict[str, Any]) -> None:
-        if msg["status"] == "error":  # the browser refused the file, and says so itself
-            self._forget()
-        else:
-            super()._handle_msg(msg)
+    def __init__(
+        self, label: str, received: Callable[[dict[str, bytes]], object], max_bytes: int, **params: Any
+    ) -> None:
+        super().__init__(label=label, max_bytes=max_bytes, margin=0, **params)
+        self._received = received
+        self._max_bytes = max_bytes
+        self._files: dict[str, bytearray] = {}
+        self.on_msg(self._take)
 
-    def _forget(self) -> None:
-        self._buffer: list[dict[str, Any]] = []
-        self._file_buffer: dict[str, Any] = {}
-        self._bytes = 0
-
-    def _process_chunk(self, msg: dict[str, Any]) -> None:
-        self._bytes += len(msg["data"])
-        if self._bytes <= self._max_bytes:
-            super()._process_chunk(msg)
-
-    def _flush_buffer(self) -> None:
-        files, size = {entry["filename"]: entry["value"] for entry in self._buffer}, self._bytes
-        self._forget()
-        if size > self._max_bytes:
-            raise InputError(f"Uploads are limited to {self._max_bytes // 10**6} MB.")
-        if files:
-            self._received(files)
+    def _take(self, event: Any) -> None:
+        piece = event.data
+        if piece["first"]:
+            self._files = {}
+        if sum(map(len, self._files.values())) <= self._max_bytes:
+            self._files.setdefault(str(piece["name"])[:200], bytearray()).extend(piece["data"])
+        if piece["last"]:
+            files = {name: bytes(content) for name, content in self._files.items()}
+            self._files = {}
+            if sum(map(len, files.values())) <= self._max_bytes:  # the browser has said so already if they are not
+                self._received(files)
+                refresh_soon()

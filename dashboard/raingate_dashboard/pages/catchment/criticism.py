@@ -6,9 +6,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from raingate.catchment import CatchmentRun, criticism
-from raingate_dashboard.plots.gating import expert_key, shares_by_condition
+from raingate_dashboard.plots.gating import by_condition
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, grid
+from raingate_dashboard.ui.layout import card, grid, plot
 
 
 class Criticism(NamedTuple):
@@ -38,8 +38,7 @@ def cards(run: CatchmentRun, found: Criticism) -> Any:
     count = len(run.model.experts)
     when = card(
         "When each expert dominates",
-        shares_by_condition(found.conditions),
-        text.key(expert_key(run.model.expert_labels)),
+        plot(by_condition(found.conditions)),
         Markup().join(map(text.paragraph, found.findings[:count])),
         lead="The mean gate probability on each kind of day.",
     )

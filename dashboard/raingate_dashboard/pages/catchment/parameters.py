@@ -4,46 +4,43 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import panel_material_ui as pmui
 
-from raingate.catchment import SAMPLERS, CatchmentRun, true_parameters
+from raingate.catchment import SAMPLERS, CatchmentRun
+from raingate_dashboard.analysis.place import Place
+from raingate_dashboard.pages.catchment.experts import catchment_of
 from raingate_dashboard.plots import posterior
 from raingate_dashboard.summaries.parameters import parameter_table
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import card, grid, row, stack, viewable
+from raingate_dashboard.ui.fields import several, slot
+from raingate_dashboard.ui.layout import card, grid, plot, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
+from raingate_dashboard.ui.views import rebuilt
 from raingate_dashboard.workspace import Workspace
 
-MOST_PAIRED = 6
+MOST_PAIRED = 4
 
 
-def _most_entangled(draws: pd.DataFrame, count: int = 4) -> list[str]:
-    strength = np.nan_to_num(draws.corr().abs().to_numpy()) - np.eye(draws.shape[1])
-    return [draws.columns[column] for column in sorted(np.argsort(-strength.max(axis=0))[:count])]
+def _pairs(run: CatchmentRun, place: Place) -> Any:
+    usual = posterior.most_entangled(run.posterior)
 
+    def draw() -> Any:
+        names = [name for name in (usual if place.paired is None else place.paired) if name in run.posterior]
+        if len(names) < 2:
+            return "Choose at least two parameters."
+        panels, hydrographs = posterior.pairs(run, names, place.shown)
+        caption = text.note("The flow of the draws that you choose. Until you do, it is that of a sample of them all.")
+        return stack(grid(*map(plot, panels), least=300), caption, plot(hydrographs))
 
-def _pairs(run: CatchmentRun) -> Any:
-    labels, plot = {unknown.name: posterior.label(unknown) for unknown in run.model.free}, stack()
-    choice = pmui.MultiChoice(
-        label="Parameters", options=list(labels), value=_most_entangled(run.posterior), max_items=MOST_PAIRED
+    names = several(
+        slot(place, "paired")._replace(label="Parameters"), {name: name for name in run.posterior}, usual, MOST_PAIRED
     )
-    choice.param.update(visual_size="small", sizing_mode="stretch_width", margin=0)
-
-    def draw(*_: object) -> None:
-        draws = run.posterior[choice.value[:MOST_PAIRED]]
-        drawn = posterior.pair_plot(draws, labels, true_parameters(run.model)) if draws.shape[1] > 1 else None
-        plot.objects = [viewable(drawn or "Choose at least two parameters.")]
-
-    choice.param.watch(draw, "value")
-    draw()
-    lead = "A slanted cloud means that the data cannot tell two parameters apart. Drag to follow points across panels."
-    return card("Pair plot", choice, plot, lead=lead)
+    lead = "A slanted cloud means that the data cannot tell two parameters apart. Drag a box to see those draws' flow."
+    return card("Pair plot", names, rebuilt(lambda: (place.paired, place.shown), draw), lead=lead)
 
 
 def view(workspace: Workspace) -> Any:
-    run = workspace.run
-    assert isinstance(run, CatchmentRun)
+    run = catchment_of(workspace)
 
     def draw(summary: str) -> Any:
         saves = [
@@ -51,14 +48,13 @@ def view(workspace: Workspace) -> Any:
             table_downloads("draws", lambda: run.posterior, "Draws"),
         ]
         lead = "Grey is the prior and colour the posterior: the narrower it has become, the more the data have taught."
-        return stack(card("What the data say", summary, row(*saves), lead=lead), _pairs(run))
+        return stack(card("What the data say", summary, row(*saves), lead=lead), _pairs(run, workspace.place))
 
     return Deferred(lambda: parameter_table(run), draw, "Summing up the draws…")
 
 
 def sampler_view(workspace: Workspace) -> Any:
-    run = workspace.run
-    assert isinstance(run, CatchmentRun)
+    run = catchment_of(workspace)
     mixing, seconds = run.mixing, max(run.seconds, 1e-3)
 
     def draw(correlations: pd.DataFrame) -> Any:
@@ -73,10 +69,9 @@ def sampler_view(workspace: Workspace) -> Any:
         table = pd.DataFrame({"Parameter": list(run.posterior), "R-hat": mixing.rhat})
         counts = {"Bulk ESS": mixing.ess_bulk, "Tail ESS": mixing.ess_tail, "ESS a second": mixing.ess_bulk / seconds}
         table = table.assign(**{name: np.nan_to_num(values).round().astype(int) for name, values in counts.items()})
-        colours = [posterior.owner_colour(run.model, unknown.owner) for unknown in run.model.free]
         memory = card(
             "How soon the chains forget",
-            posterior.chain_autocorrelation(correlations, colours),
+            plot(posterior.chain_autocorrelation(run, correlations)),
             lead="A line for each parameter. The sooner it falls to zero, the better the sampler.",
         )
         lead = "ESS is how many independent draws the chains are worth. R-hat is 1 when they agree."

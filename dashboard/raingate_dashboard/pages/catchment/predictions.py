@@ -5,6 +5,7 @@ from raingate_dashboard.pages.catchment import experts, glue, parameters, source
 
 TABS = {
     "Experts": experts.view,
+    "Residuals": experts.residuals_view,
     "Parameters": parameters.view,
     "Sources of error": sources.view,
     "Scenarios": scenarios.view,

@@ -1,70 +1,44 @@
-"""A text box for each parameter's prior, generated from the model's parameter tables."""
+"""A box for each parameter's prior, generated from the model's parameter tables."""
 
-from collections.abc import Callable
-from functools import partial
 from itertools import groupby
 from typing import Any
 
-import panel as pn
-import panel_material_ui as pmui
-
 from raingate.catchment import CatchmentModel
+from raingate.data import Record, with_unit
 from raingate.experts import PRIOR_FORMS, ModelParameter
+from raingate_dashboard.analysis.node import Form
+from raingate_dashboard.analysis.tree import Analysis
 from raingate_dashboard.plots.posterior import owner_heading
 from raingate_dashboard.ui import text
+from raingate_dashboard.ui.background import Deferred
+from raingate_dashboard.ui.fields import Slot, box
 from raingate_dashboard.ui.layout import card, grid, stack
-from raingate_dashboard.workspace import Workspace
 
 
-class PriorEditor(pn.viewable.Viewer):
-    """Its boxes are made only once it is on show."""
+def _box(form: Form, entry: ModelParameter) -> Any:
+    """A prior given for a bare name, such as x1, serves every expert that has not been given its own."""
 
-    def __init__(self, workspace: Workspace, change: Callable[..., None]) -> None:
-        super().__init__()
-        self._workspace, self._change = workspace, change
-        self._model: CatchmentModel | None = None
-        self._boxes: dict[ModelParameter, Any] = {}
-        self._cards = stack()
-        self._on_show = False
+    def prior() -> str:
+        priors = form.priors or {}
+        return priors.get(entry.name, priors.get(entry.parameter.name, str(entry.prior)))
 
-    def show(self, model: CatchmentModel) -> None:
-        before, self._model = self._model, model
-        if not self._on_show:
-            return
-        if before and self._boxes and _layout(before) == _layout(model):
-            for box, unknown in zip(self._boxes.values(), model.parameters, strict=True):
-                box.value = box.value or str(unknown.prior)
-            return
-        self._boxes = {unknown: self._box(unknown) for unknown in model.parameters}
-        self._cards.objects = [
-            card(owner_heading(model, owner), grid(*(self._boxes[unknown] for unknown in group), least=250, fill=False))
-            for owner, group in groupby(model.parameters, lambda unknown: unknown.owner)
-        ]
+    def change(typed: str) -> None:
+        form.priors = (form.priors or {}) | {entry.name: typed}
 
-    def _box(self, unknown: ModelParameter) -> Any:
-        parameter = unknown.parameter
-        box = pmui.TextInput(
-            label=f"{parameter.name} ({parameter.unit})" if parameter.unit else parameter.name,
-            value=str(unknown.prior),
-            helper_text=parameter.meaning,
-            size="small",
-            sizing_mode="stretch_width",
-            margin=(4, 0, 0, 0),
-        )
-        box.param.watch(partial(self._edit, unknown.name), "value")
-        return box
-
-    def _edit(self, name: str, event: Any) -> None:
-        priors = self._workspace.options.get("priors", {}) | {name: event.new.strip()}
-        self._change(priors={name: prior for name, prior in priors.items() if prior})
-
-    def __panel__(self) -> Any:
-        self._on_show = True
-        if self._model:
-            self.show(self._model)
-        lead = f"Write {PRIOR_FORMS}. A number fixes the parameter, and an empty box restores the default."
-        return stack(text.heading("What is plausible before seeing the flow", lead), self._cards)
+    where = Slot(prior, change, with_unit(entry.parameter.name, entry.parameter.unit))
+    return box(where, placeholder=str(entry.prior), helper_text=entry.parameter.meaning)
 
 
-def _layout(model: CatchmentModel) -> object:
-    return [(unknown.name, unknown.parameter) for unknown in model.parameters]
+def priors_view(analysis: Analysis, record: Record) -> Any:
+    def usual_model() -> CatchmentModel:
+        return CatchmentModel(record, analysis.catchment_settings(record).replace(priors={}))
+
+    def draw(model: CatchmentModel) -> Any:
+        cards = []
+        for owner, group in groupby(model.parameters, lambda entry: entry.owner):
+            boxes = [_box(analysis.catchment, entry) for entry in group]
+            cards.append(card(owner_heading(model, owner), grid(*boxes, least=250, fill=False)))
+        return stack(*cards)
+
+    lead = f"Write {PRIOR_FORMS}. A number fixes the parameter, and an empty box takes the default."
+    return stack(text.heading("What is plausible before seeing the flow", lead), Deferred(usual_model, draw))

@@ -15,11 +15,12 @@ from raingate.data import Record
 from raingate.numerics import Array
 from raingate.sampling import LEAST_ESS, MOST_RHAT, Mixing, rhat_text
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, log_floor, opening_rows
-from raingate_dashboard.plots.gating import TRUE_GATE, Shares, expert_key
+from raingate_dashboard.plots.bands import QUANTILES
+from raingate_dashboard.plots.live import BAND_KEY, Series, Shares, rain_figure, time_range
 from raingate_dashboard.plots.posterior import owner_title
-from raingate_dashboard.plots.series import Series, rain_figure, time_figure, time_range
+from raingate_dashboard.plots.series import log_floor, opening_rows
 from raingate_dashboard.plots.traces import CHAINS_SHOWN, Traces
+from raingate_dashboard.plots.units import Unit
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.layout import Text, card, grid, row, stack
@@ -85,6 +86,7 @@ class Live(pn.viewable.Viewer):
     def __init__(self, record: Record, settings: CatchmentSettings) -> None:
         super().__init__()
         self._model = model = CatchmentModel(record, settings)
+        self._unit = Unit.of_record(record)
         self._truth = true_parameters(model)
         self._snapshot: CatchmentSnapshot | None = None
         self._previewed: CatchmentSnapshot | None = None
@@ -105,26 +107,27 @@ class Live(pn.viewable.Viewer):
 
     def _hydrograph(self) -> Any:
         model, forcing = self._model, self._model.forcing
-        self._days = days = opening_rows(model.periods.labels, PREVIEW_DAYS)
-        index, flow = forcing.index[days], forcing.flow[days]
-        x_range = time_range(index, 0, min(364, len(index) - 1))
-        in_view = flow[:365] if np.nansum(flow[:365]) > 0 else forcing.flow
+        first, last = opening_rows(forcing.index, model.periods.labels, PREVIEW_DAYS)
+        self._days = days = slice(first, last + 1)
+        index = forcing.index[days]
+        flow = self._unit.factor * forcing.flow[days]
+        x_range = time_range(index, 0, len(index) // 2)
+        in_view = flow[: len(flow) // 2] if np.nansum(flow[: len(flow) // 2]) > 0 else self._unit.factor * forcing.flow
         floor = log_floor(in_view) or model.offset  # a log axis, on which the band shows at low flow too
+        count = len(model.experts)
         y_range = Range1d(floor, 2 * np.nanmax(in_view))
-        plot = time_figure(
-            index, "Flow (mm/day)", 250 if len(model.experts) > 1 else 400, x_range, y_range=y_range, y_axis_type="log"
-        )
-        unknown = dict.fromkeys(QUANTILES, np.full(len(index), np.nan))
-        self._band = Series(plot, index, floor=floor, observed=flow, **unknown)
-        draw_band(self._band)
-        figures, key, self._gate = [rain_figure(index, forcing.precip[days], x_range), plot], BAND_KEY, None
-        if len(model.experts) > 1:
-            truth, count = true_gate(model.record), len(model.experts)
-            even = np.full((count, len(index)), 1 / count)
-            self._gate = Shares(index, even, "Gate", x_range, None if truth is None else truth[days])
-            plot.xaxis.visible = False
+        self._band = Series(index, self._unit.label, 250 if count > 1 else 400, x_range, floor, y_range=y_range)
+        self._band.draw_bands(flow)
+        figures = [rain_figure(index, forcing.precip[days], x_range), self._band.figure]
+        key = dict(BAND_KEY)
+        self._gate = Shares(index, count, self._band) if count > 1 else None
+        if self._gate:
+            key |= {label: palette.expert_colour(k) for k, label in enumerate(model.expert_labels)}
+            if (truth := true_gate(model.record)) is not None:
+                self._gate.update(truth=truth[days])
+                self._gate.line("truth", palette.TRUE_GATE, line_dash="dashed")
+                key["True gate (dashed)"] = palette.TRUE_GATE
             figures.append(self._gate.figure)
-            key = key | expert_key(model.expert_labels) | ({} if truth is None else {"True gate (dashed)": TRUE_GATE})
         lead = "The band tightens as the fit learns." + " Below it, the chance of each expert." * bool(self._gate)
         title = "Flow and gating probabilities" if self._gate else "Flow"
         return card(title, stack(*figures, gap=0), text.key(key), self._wait, lead=lead)
@@ -166,9 +169,9 @@ class Live(pn.viewable.Viewer):
             now = time.monotonic()
             self._preview_at, self._mixing = now + min(PREVIEW_REST * (now - began), 3.0), preview.mixing
             self._wait.show()
-            self._band.update(**preview.band)
+            self._band.update(**{name: self._unit.factor * values for name, values in preview.band.items()})
             if self._gate and preview.gate is not None:
-                self._gate.update(preview.gate)
+                self._gate.show(preview.gate)
             self._tiles.show(_status_tiles(self._snapshot or snapshot, self._mixing))
 
         in_background(

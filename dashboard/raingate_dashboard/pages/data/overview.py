@@ -4,12 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from raingate.data import ROLES, Record, checks, looks_like_catchment, obstacle, row_label, summarise
-from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.record import GAP, gap_figure, gap_spans
-from raingate_dashboard.plots.series import time_range
+from raingate.data import ROLES, Record, checks, obstacle, row_label, summarise
+from raingate_dashboard.plots.record import gap_spans, gaps
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import stack
+from raingate_dashboard.ui.layout import plot, stack
 
 MOST_COLUMNS, MOST_TIMELINES, PREVIEW_ROWS = 100, 12, 8
 
@@ -22,22 +20,19 @@ class Overview:
         telling = sorted(about, key=lambda name: (about[name]["role"] == "other", not about[name]["missing"]))
         self._gaps = {name: gap_spans(record, name) for name in telling[:MOST_TIMELINES]}
 
-    @property
-    def likely_target(self) -> str | None:
-        """None for a catchment."""
-        if looks_like_catchment(self.record):
-            return None
-        about = self.summary["columns"]
-        return min(about, key=lambda name: (name.lower() not in ("target", "y"), about[name]["role"] != "precip"))
-
     def tiles(self) -> str:
         summary, about = self.summary, self.summary["columns"].values()
         blank = sum(column["missing"] for column in about)
         tiles = [
             text.Tile("Rows", f"{summary['rows']:,}", summary["step"]),
             text.Tile("From", summary["first"][:10], f"to {summary['last'][:10]}"),
-            text.Tile("Columns", str(len(about)), f"{blank:,} values missing" if blank else "no value missing"),
+            text.Tile(
+                "Columns", str(len(about)), f"{text.counted(blank, 'value')} missing" if blank else "no value missing"
+            ),
         ]
+        for label, value, unit in (("Area", summary["area"], "km²"), ("Latitude", summary["latitude"], "° north")):
+            if value is not None:
+                tiles.append(text.Tile(label, f"{value:,.6g}", unit))
         yearly = {column["role"]: 365.25 * column["mean"] for column in about if column["unit"] == "mm/day"}
         for role, label in (("precip", "Rain"), ("pet", "PET"), ("flow", "Flow")):
             if role in yearly:
@@ -62,6 +57,4 @@ class Overview:
     def gaps(self) -> Any:
         if not any(len(spans) for spans in self._gaps.values()):
             return text.paragraph("There are no gaps: every column has a value in every row.")
-        index = self.record.frame.index
-        key = text.key({"Has values": f"{palette.BAND}55", "Missing": GAP})
-        return stack(key, gap_figure(index, self._gaps, time_range(index)), gap=4)
+        return plot(gaps(self.record.frame.index, self._gaps))

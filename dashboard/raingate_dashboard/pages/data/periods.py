@@ -1,89 +1,73 @@
 """The series to be predicted, with its warm-up, fitting and held-out periods."""
 
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-import panel as pn
-import panel_material_ui as pmui
+import numpy as np
 
-from raingate.catchment import CatchmentSettings
-from raingate.data import Periods, Record, names_with, row_label, split, with_unit
+from raingate.catchment import FEWEST_OBSERVED_DAYS, CatchmentSettings
+from raingate.data import Periods, Record, names_with, row_label, split
 from raingate.errors import InputError
-from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.record import Shading, peaks, series_figure
-from raingate_dashboard.plots.series import rain_figure, time_range
+from raingate.station import LEAST_ROWS
+from raingate_dashboard.analysis.tree import Analysis
+from raingate_dashboard.plots.record import series
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import Text, card, row, stack
-from raingate_dashboard.workspace import Workspace
+from raingate_dashboard.ui.fields import box, slider, slot
+from raingate_dashboard.ui.layout import card, grid, plot, row, stack
+from raingate_dashboard.ui.views import derived
 
 
-def shown_column(record: Record, target: str | None) -> str:
-    names = [target, *names_with(record, "flow"), *names_with(record, "precip"), *record.columns]
-    return next(name for name in names if name in record.columns)  # type: ignore[return-value]
+class Split(NamedTuple):
+    record: Record
+    column: str
+    periods: Periods
 
 
-class PeriodsCard(pn.viewable.Viewer):
-    def __init__(self, workspace: Workspace, record: Record) -> None:
-        super().__init__()
-        self._workspace, self._catchment = workspace, workspace.kind == "catchment"
-        name = shown_column(record, workspace.options.get("target"))
-        self._observed, index = record.frame[name], record.frame.index
-        column, x_range = record.columns[name], time_range(index)
-        label = "Flow" if self._catchment and column.role == "flow" else name[:40]
-        plots = [series_figure(peaks(self._observed), with_unit(label, column.unit), x_range)]
-        rains = [rain for rain in names_with(record, "precip") if record.columns[rain].unit.startswith("mm")]
-        if self._catchment and rains and rains[0] != name:
-            rain = peaks(record.frame[rains[0]])
-            plots.insert(0, rain_figure(rain.index, rain.to_numpy(), x_range, 110))
-        self._shading = Shading(index, *plots)
-        self._warm_up = pmui.IntInput(label="Warm-up (days)", start=0, size="small", width=150, visible=self._catchment)
-        self._from = pmui.TextInput(label="Held out from", size="small", width=190)
-        self._share = pmui.IntSlider(label="Share held out (%)", start=0, end=90, value=30, width=260)
-        self._legend, self._fault, self._showing = Text(), Text(), False
-        self.show()
-        self._watch(self._warm_up, "value", lambda days: {"warm_up": days})
-        self._watch(self._from, "value", lambda when: {"test_from": when.strip() or None})
-        self._watch(self._share, "value_throttled", lambda share: {"test_from": self._test_from(share)})
-        lead = "The model learns from the fitting period, and is judged on held-out rows that it has never seen."
-        controls = row(self._warm_up, self._from, self._share, gap=20)
-        self._view = card("Periods", self._legend, stack(*plots, gap=0), controls, self._fault, lead=lead)
+def split_of(analysis: Analysis) -> Split:
+    """Raises `InputError` if the periods cannot be read, or leave too little to fit."""
+    record = analysis.record()
+    target = analysis.target_in(record)
+    column = next(filter(None, [target, *names_with(record, "flow"), *record.columns]))
+    step = 1.0 if target else record.step or 1.0
+    warm_up = 0 if target else CatchmentSettings(**_warm_up(analysis)).warm_up
+    observed = record.frame[column].to_numpy()
+    periods = split(record.frame.index, observed, analysis.test_from.strip() or None, round(warm_up / step))
+    fitted = round(np.isfinite(observed[periods.fit_start : periods.test_start]).sum() * step)
+    if fitted < (least := LEAST_ROWS if target else FEWEST_OBSERVED_DAYS):
+        left = text.counted(fitted, "observed row" if target else "observed day")
+        raise InputError(f"These periods leave {left} to fit, and a fit needs {least}. Hold out less, or add data.")
+    return Split(record, column, periods)
 
-    def _test_from(self, share: int) -> str:
-        rows = len(self._observed)
-        return Periods(0, rows - rows * share // 100, rows).test_from(self._observed.index)
 
-    def _watch(self, widget: Any, name: str, changes: Any) -> None:
-        def choose(event: Any) -> None:
-            if not self._showing:
-                self._workspace.choose(**changes(event.new))
+def _warm_up(analysis: Analysis) -> dict[str, Any]:
+    days = analysis.catchment.number("warm_up")
+    return {} if days is None else {"warm_up": days}
 
-        widget.param.watch(choose, name)
 
-    def show(self) -> None:
-        """Follow the workspace's options."""
-        options, index = self._workspace.options, self._observed.index
-        warm_up = options.get("warm_up", CatchmentSettings.warm_up) if self._catchment else 0
-        try:
-            periods = split(index, self._observed.to_numpy(), options.get("test_from"), warm_up)
-        except InputError as error:
-            self._fault.show(text.notice(error, "error"))
-            return
-        self._fault.show()
-        self._shading.show(periods)
-        spans = {
-            "Warm-up": (0, periods.fit_start, palette.WARM_UP_SHADE),
-            "Fitting": (periods.fit_start, periods.test_start, "transparent;outline:1px solid #8894a0"),
-            "Held out": (periods.test_start, periods.rows, palette.HELD_OUT_SHADE),
-        }
-        legend = {
-            f"{name}: {row_label(index, start)[:10]} to {row_label(index, end - 1)[:10]}": colour
-            for name, (start, end, colour) in spans.items()
-            if end > start
-        }
-        self._legend.show(text.key(legend))
-        self._showing = True
-        self._warm_up.value, self._from.value = warm_up, periods.test_from(index)
-        self._share.value = min(90, round(100 * (1 - periods.test_start / periods.rows)))
-        self._showing = False
+def _draw(analysis: Analysis, found: Split) -> Any:
+    index = found.record.frame.index
+    periods = found.periods
 
-    def __panel__(self) -> Any:
-        return self._view
+    def hold_out(share: float) -> None:
+        analysis.test_from = Periods(0, periods.rows - int(periods.rows * share // 100), periods.rows).test_from(index)
+
+    spans = {"Warm-up": (0, periods.fit_start), "Fitting": (periods.fit_start, periods.test_start)}
+    spans["Held out"] = periods.test_start, periods.rows
+    dates = [
+        f"{name}: {row_label(index, start)[:10]} to {row_label(index, end - 1)[:10]}"
+        for name, (start, end) in spans.items()
+        if end > start
+    ]
+    share = round(100 * (1 - periods.test_start / periods.rows))
+    control = slider(
+        lambda: share, hold_out, label="Share held out (%)", start=0, end=90, step=1, format="0", width=260
+    )
+    return stack(row(control), text.paragraph(" · ".join(dates)), plot(series(*found)), gap=8)
+
+
+def periods_card(analysis: Analysis, catchment: bool) -> Any:
+    held_out = box(slot(analysis, "test_from"), placeholder="The last 30%", helper_text="A date, or none")
+    boxes = grid(*[box(slot(analysis.catchment, "warm_up"))] * catchment, held_out, least=200, fill=False)
+    figure = derived(analysis.fit_state, partial(split_of, analysis), partial(_draw, analysis), "Drawing the record…")
+    lead = "The model learns from the fitting period, and is judged on held-out rows that it has never seen."
+    return card("Periods", boxes, figure, lead=lead)

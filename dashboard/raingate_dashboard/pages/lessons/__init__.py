@@ -2,8 +2,8 @@
 
 from functools import partial
 from typing import Any
+from urllib.parse import parse_qs
 
-import panel as pn
 from markupsafe import Markup
 
 from raingate.errors import InputError, choose
@@ -14,9 +14,9 @@ from raingate_dashboard.pages.lessons.lesson import Lesson
 from raingate_dashboard.pages.lessons.loss import Loss
 from raingate_dashboard.pages.lessons.race import Race
 from raingate_dashboard.pages.lessons.stores import Stores
-from raingate_dashboard.shell import argument
 from raingate_dashboard.ui import link, text
-from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
+from raingate_dashboard.ui.layout import Text, beside, button, card, grid, stack
+from raingate_dashboard.ui.views import live_text, rebuilt, ticking
 from raingate_dashboard.workspace import Workspace
 
 LESSONS: dict[str, type[Lesson]] = {
@@ -37,70 +37,65 @@ def _numbered(name: str) -> str:
     return f"{list(LESSONS).index(name) + 1}. {LESSONS[name].title}"
 
 
-class LessonsPage(pn.viewable.Viewer):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace, self._view, self._link = workspace, stack(), Text()
-        self._name, self._search = "", ""
-        self._lesson: Lesson | None = None
-        self.open(argument("lesson"), argument("settings"))
+def _go(workspace: Workspace, name: str) -> None:
+    """No name opens the list."""
+    workspace.address = link.query({}, page="lessons", lesson=name) if name else ""
 
-    def open(self, name: str, settings: str = "") -> None:
-        """No name opens the list."""
+
+def _asked(workspace: Workspace, part: str) -> str:
+    return parse_qs(workspace.address.removeprefix("?")).get(part, [""])[0]
+
+
+def _list(workspace: Workspace, problem: str = "") -> Any:
+    def entry(name: str) -> Any:
+        opener = button(_numbered(name), partial(_go, workspace, name), variant="text", end_icon="arrow_forward")
+        opener.param.update(margin=(-6, 0, -8, -8), sx={"fontSize": "15px", "textAlign": "left"})
+        return card("", opener, text.note(LESSONS[name].summary))
+
+    title = text.title("Lessons", "Six ideas behind Raingate, each in about ten minutes, on data that come with it.")
+    return stack(title, problem, grid(*map(entry, LESSONS), least=340))
+
+
+def _frame(workspace: Workspace, name: str, lesson: Lesson) -> Any:
+    def tick() -> None:
+        if workspace.page == "lessons" and _asked(workspace, "lesson") == name:
+            workspace.address = link.query(lesson.values, page="lessons", lesson=name)
+        lesson.tick()
+
+    following = list(LESSONS)[list(LESSONS).index(name) + 1 :][:1]
+    onward = [
+        button("Next lesson", partial(_go, workspace, other), end_icon="arrow_forward", variant="text")
+        for other in following
+    ]
+    steps = Markup("<ol style='margin:6px 0 0;padding-left:20px'>{}</ol>").format(
+        Markup().join(Markup("<li>{}</li>").format(step) for step in lesson.steps)
+    )
+    equations = Text(*map(text.equation, lesson.equations), text.note(lesson.symbols))
+    address = live_text(lambda: link.link_box("Link to this lesson", link.full_address(workspace.address)))
+    page = stack(
+        beside(
+            text.title(_numbered(name), lesson.summary),
+            button("All lessons", partial(_go, workspace, ""), variant="text"),
+            *onward,
+        ),
+        grid(card("The idea", text.paragraph(lesson.idea) + steps), card("The equations", equations)),
+        lesson,
+        grid(
+            card("A question", text.paragraph(lesson.question) + _ANSWER.format(lesson.answer)),
+            card("Hand it on", address, lead="This link opens the lesson with the settings that you see now."),
+        ),
+    )
+    return ticking(page, tick)
+
+
+def view(workspace: Workspace) -> Any:
+    def build() -> Any:
+        if not (name := _asked(workspace, "lesson")):
+            return _list(workspace)
         try:
-            lesson = choose(LESSONS, name, "lesson")(self._workspace, link.carried(settings)) if name else None
-            problem = ""
+            lesson = choose(LESSONS, name, "lesson")(workspace, link.carried(_asked(workspace, "settings")))
         except InputError as error:
-            lesson, problem = None, text.notice(error, "error")
-        self._name, self._lesson, self._link = name, lesson, Text()
-        self._view.objects = [self._frame(lesson) if lesson else self._list(problem)]
-        self._search = ""
+            return _list(workspace, text.notice(error, "error"))
+        return _frame(workspace, name, lesson)
 
-    def tick(self) -> None:
-        lesson, location = self._lesson, pn.state.location
-        search = link.query(lesson.values, page="lessons", lesson=self._name) if lesson else "?page=lessons"
-        if location and (search != self._search or (lesson and "lesson=" not in location.search)):
-            self._search = location.search = search
-            self._link.show(link.link_box("Link to this lesson", link.full_address(search)))
-        if lesson:
-            lesson.tick()
-
-    def _list(self, problem: str) -> Any:
-        def entry(name: str) -> Any:
-            opener = button(_numbered(name), partial(self.open, name), variant="text", end_icon="arrow_forward")
-            opener.param.update(margin=(-6, 0, -8, -8), sx={"fontSize": "15px", "textAlign": "left"})
-            return card("", opener, text.note(LESSONS[name].summary))
-
-        title = text.title(
-            "Lessons", "Six ideas behind Raingate, each in about ten minutes, on data that come with it."
-        )
-        return stack(title, problem, grid(*map(entry, LESSONS), least=340))
-
-    def _frame(self, lesson: Lesson) -> Any:
-        names = list(LESSONS)
-        following = names[names.index(self._name) + 1 :][:1]
-        onward = [
-            button("Next lesson", partial(self.open, name), end_icon="arrow_forward", variant="text")
-            for name in following
-        ]
-        title = Text(text.title(_numbered(self._name), lesson.summary), styles={"flex": "1 1 320px"})
-        steps = Markup("<ol style='margin:6px 0 0;padding-left:20px'>{}</ol>").format(
-            Markup().join(Markup("<li>{}</li>").format(step) for step in lesson.steps)
-        )
-        equations = Text(*map(text.equation, lesson.equations), text.note(lesson.symbols))
-        return stack(
-            row(title, button("All lessons", partial(self.open, ""), variant="text"), *onward),
-            grid(card("The idea", text.paragraph(lesson.idea) + steps), card("The equations", equations)),
-            lesson,
-            grid(
-                card("A question", text.paragraph(lesson.question) + _ANSWER.format(lesson.answer)),
-                card("Hand it on", self._link, lead="This link opens the lesson with the settings that you see now."),
-            ),
-        )
-
-    def __panel__(self) -> Any:
-        return self._view
-
-
-def view(workspace: Workspace) -> LessonsPage:
-    return LessonsPage(workspace)
+    return rebuilt(partial(_asked, workspace, "lesson"), build)

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
-from bokeh.models import Span
 
 from raingate.data import HELD_OUT
 from raingate.station import StationRun, StationSettings, explain, synthetic_station, true_distribution
@@ -18,12 +17,9 @@ from raingate_dashboard.pages.lessons.lesson import (
     doubts,
     runs_of,
 )
-from raingate_dashboard.pages.station.responses import response_curve
-from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.calibration import IDEAL
-from raingate_dashboard.plots.station import Lines
+from raingate_dashboard.plots.station import pruning, response
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, grid, stack
+from raingate_dashboard.ui.layout import card, grid, plot, stack
 
 CONSTANT, VARYING = "One spread for every x", "A spread that depends on x"
 
@@ -61,8 +57,8 @@ class ErrorBars(FittedLesson):
     answer = (
         "The prior charges for every weight, and a weight that does not lower the misfit by more than that is set "
         "to zero. So the number that survive depends far more on how much the data can support than on how many "
-        "there were at the start. With fewer rows, fewer survive, and the band is too narrow: the network fits "
-        "its own rows better than new ones. Outside this lesson, Raingate corrects that from rows that it leaves out."
+        "there were at the start. With fewer rows, fewer survive, and the band follows the truth less well, so its "
+        "NLPD is further from the true one. Whether it comes out too wide or too narrow changes with the seed."
     )
 
     def make_controls(self) -> dict[str, Any]:
@@ -91,15 +87,16 @@ class ErrorBars(FittedLesson):
     def draw(self, found: Found) -> Any:
         bands = []
         for name, run in found.runs.items():
-            curve = self.later(partial(response_curve, run, found.responses[name]), 300)
+            curve = self.later(partial(plot, response(run, found.responses[name])), 300)
             bands.append(card(name, curve, calibration_tiles(found.scores[name])))
-        run, weights = found.runs[VARYING], Lines("Round of training", "Surviving weights", 200)
-        histories = list(run.histories["gaussian"][:, 1].T)
-        weights.update(histories, [palette.BAND] * len(histories))
-        weights.figure.y_range.start = 0
+        run = found.runs[VARYING]
         alive, total = run.model.committees[0].weight_counts
-        weights.figure.add_layout(Span(location=alive, dimension="width", **IDEAL))
         title = f"Pruning: {alive:,.0f} of {total:,} weights survive"
         lead = "A line for each of the five networks behind the second band. The dashed line is their mean at the end."
         best = text.note(f"The true distribution has an NLPD of {found.true_nlpd:.3f} on the same held-out rows.")
-        return stack(doubts(found.runs), grid(*bands), best, card(title, weights.figure, lead=lead))
+        return stack(
+            doubts(found.runs),
+            grid(*bands),
+            best,
+            card(title, plot(pruning(run.histories["gaussian"][:, 1], alive)), lead=lead),
+        )

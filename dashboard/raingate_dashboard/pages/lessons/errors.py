@@ -23,8 +23,9 @@ from raingate_dashboard.pages.lessons.lesson import (
     slider,
 )
 from raingate_dashboard.plots import calibration
+from raingate_dashboard.plots.units import Unit
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import card, grid, stack
+from raingate_dashboard.ui.layout import card, grid, plot, stack
 
 GAUSSIAN, BOX_COX = "Gaussian errors", "Box-Cox errors"
 _GLUE_SAMPLES = 4000
@@ -94,14 +95,12 @@ class Errors(FittedLesson):
         assert isinstance(run, CatchmentRun)
 
         def histogram(name: str) -> Any:
-            plot = calibration.pit_histogram(found.pits[name])
-            plot.y_range.end = 1.08 * tallest
-            return plot
+            return plot(calibration.pit_histogram(found.pits[name]).opts(ylim=(0, 1.08 * tallest)))
 
         cards = [
             card(name, self.later(partial(histogram, name), 260), calibration_tiles(found.scores[name]))
             for name in found.pits
         ]
-        beside = self.later(partial(glue_view, run, found.glue), 400)
+        beside = self.later(partial(glue_view, run, Unit.of(run.prediction), found.glue), 400)
         lead = f"Of {_GLUE_SAMPLES:,} random parameter sets, those with an NSE over {found.glue.settings.threshold:g}."
         return stack(doubts(found.runs), grid(*cards), text.heading("GLUE beside Bayes", lead), beside)

@@ -12,12 +12,17 @@ from raingate.runs import Run
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.catchment.experts import against_predictors, through_time
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, choice, doubts, first_years, runs_of
+from raingate_dashboard.plots.units import Unit
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.layout import card, grid, stack
 
 ONE, TWO = "one expert", "two experts"
 _PAIR = CatchmentSettings.from_dict(OPTIONS | {"autocorrelation": "none", "budget": 400_000})
 _SINGLE = _PAIR.replace(experts=_PAIR.experts[:1], gate=())
+_SPARE_EXPERT = (
+    "It is expected that the fit with two experts does not converge here. The spare expert can be switched off, or "
+    "can copy the other, and both fit equally well, so the chains do not agree on its parameters."
+)
 
 
 def _switching() -> Record:
@@ -103,4 +108,10 @@ class Gate(FittedLesson):
         verdict = f"The second expert {'helps' if found.helps else 'does not help'} here"
         reading = card(verdict, text.tiles(tiles), *map(text.paragraph, found.findings))
         warnings = doubts({f"With {name}": run for name, run in found.runs.items()})
-        return stack(grid(reading, against_predictors(pair)), self.later(lambda: through_time(pair), 400), warnings)
+        if not (found.helps or pair.converged):
+            warnings = text.notice(_SPARE_EXPERT) + warnings
+        return stack(
+            grid(reading, against_predictors(pair)),
+            self.later(lambda: through_time(pair, Unit.of(pair.prediction)), 400),
+            warnings,
+        )

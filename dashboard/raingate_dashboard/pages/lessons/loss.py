@@ -7,9 +7,9 @@ from raingate.risk import Assessment, loss, wording
 from raingate.station import StationSettings
 from raingate_dashboard.jobs.job import Job
 from raingate_dashboard.pages.lessons.lesson import FittedLesson, Trial, Values, doubts, first_years, runs_of, slider
-from raingate_dashboard.plots.risk import EventSeries, LossHistogram
+from raingate_dashboard.plots.risk import events, histogram as loss_histogram
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import Text, card, grid, stack
+from raingate_dashboard.ui.layout import Text, card, grid, plot, stack
 
 _FIT = "Cascades rain"
 _DAMAGE: dict[str, Any] = {"window": 3, "fixed": 10_000, "rate": 1000, "currency": "$", "series": 5000}
@@ -70,9 +70,9 @@ class Loss(FittedLesson):
             text.Tile("From the whole distribution", wording.money(a.expected_annual, "$"), "a year, on average"),
             text.Tile("From the rain that fell", wording.money(a.observed_annual or 0, "$"), "a year"),
         ]
-        histogram = self.later(lambda: LossHistogram(a).figure, 300)
-        series = self.later(lambda: EventSeries(a, 300).figure, 300)
-        losses = card("How much could be lost?", text.key(LossHistogram.key(a)), histogram)
-        storms = card("Storms in the record", text.key(EventSeries.key(a)), series)
+        histogram = self.later(lambda: plot(loss_histogram(a)), 300)
+        series = self.later(lambda: plot(events(a, 300)), 300)
+        losses = card("How much could be lost?", histogram)
+        storms = card("Storms in the record", series)
         words = card("In words", Text(*map(text.paragraph, wording.headlines(a))))
         return stack(warning, text.tiles(tiles), grid(losses, storms), words)

@@ -152,9 +152,10 @@ class Race(FittedLesson):
     )
     question = "One at a time has the most steps accepted. Why does it not win?"
     answer = (
-        "Its steps are accepted because they are short: along one axis, the ridge is narrow. What counts is the "
-        "distance travelled for each model run. The adaptive sampler learns the ridge's direction from its own past "
-        "and strides along it, so it forgets its starting place sooner, although most of its steps are refused."
+        "Its cross reaches further than the fixed ring, but only along the axes, and each parameter must wait its "
+        "turn. So it climbs the ridge by a staircase. What counts is the distance travelled along the ridge for each "
+        "model run. The adaptive sampler learns the ridge's direction from its own past and moves every parameter at "
+        "once, so it forgets its starting place sooner, although most of its steps are refused."
     )
     _replay: Replay | None = None
 

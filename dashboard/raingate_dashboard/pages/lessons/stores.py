@@ -11,7 +11,7 @@ from raingate.numerics import Array, Program, broadcast, common, varied_stack
 from raingate.prediction import mean_scores
 from raingate_dashboard.pages.lessons.lesson import Lesson, Values, first_years, slider
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.series import FOLLOWER, Series, rain_figure, time_figure, time_range
+from raingate_dashboard.plots.live import Series, rain_figure, time_range
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import Deferred
 from raingate_dashboard.ui.layout import Text, card, stack
@@ -21,8 +21,8 @@ _SHOWN = slice(-365, None)
 _WARM_UPS = 5  # the year before is repeated until even the deepest store has filled
 _SLIDERS = {
     "c1": ("c₁, smallest capacity (mm)", 40, 1, 100, 1),
-    "c2": ("c₂, middle capacity (mm)", 60, 10, 400, 5),
-    "c3": ("c₃, largest capacity (mm)", 80, 50, 1000, 10),
+    "c2": ("c₂, middle capacity (mm)", 60, 10, 150, 1),
+    "c3": ("c₃, largest capacity (mm)", 80, 10, 150, 1),
     "a1": ("a₁, share under store 1", 0.13, 0, 0.4, 0.01),
     "a2": ("a₂, share under store 2", 0.43, 0, 0.6, 0.01),
     "bfi": ("BFI, share that goes slowly", 0.5, 0, 1, 0.01),
@@ -73,10 +73,10 @@ class Stores(Lesson):
     question = "Which sliders change how much water leaves in the year, and which only change when it leaves?"
     answer = (
         "The capacities and their shares set the amount: water held in the soil can evaporate, so larger stores give "
-        "less flow. Above about 150 mm a store never runs dry here, and more capacity changes nothing. BFI and the two "
-        "daily shares only delay the spill, so they reshape the hydrograph and leave the volume almost as it was. "
-        "Several quite different settings fit about equally well, which is why Raingate reports a distribution of "
-        "parameters and not one best set."
+        "less flow. BFI and the two daily shares only delay the spill, and lose none of it. A long delay still moves "
+        "water from one year into the next: with BFI at 1 and a slow store of 0.995, this year gets some of last "
+        "year's. Several quite different settings fit about equally well, which is why Raingate reports a "
+        "distribution of parameters and not one best set."
     )
 
     def make_controls(self) -> dict[str, Any]:
@@ -92,20 +92,23 @@ class Stores(Lesson):
     def _draw(self, forcing: Forcing) -> Any:
         index, observed, tiles = forcing.index[_SHOWN], forcing.flow[_SHOWN], Text()
         x_range, start = time_range(index), simulate(forcing, self.values)
-        river = time_figure(index, "Flow (mm/day)", 230, x_range)
-        series = Series(river, index, observed=observed, **start)
-        series.dots("observed")
-        series.hover(series.line("flow", palette.BAND, line_width=2), {"Observed": "observed", "Model": "flow"})
-        soil = series.on(time_figure(index, "Soil (mm)", 130, x_range, **FOLLOWER))
-        routing = series.on(time_figure(index, "On its way (mm)", 150, x_range, **FOLLOWER))
+        river = Series(index, "Flow (mm/day)", 200, x_range)
+        soil = Series(index, "Soil (mm)", 110, x_range)
+        routing = Series(index, "On its way (mm)", 140, x_range)
+        for series in (river, soil, routing):
+            series.update(observed=observed, **start)
+        river.dots("observed")
+        river.line("flow", palette.BAND, line_width=2)
         for k, colour in enumerate(_SOIL.values()):
             soil.line(f"soil{k}", colour, line_width=2)
         for name, colour in zip(("slow", "quick"), _ROUTING.values(), strict=True):
             routing.line(name, colour, line_width=2)
-        river.xaxis.visible = soil.figure.xaxis.visible = False
+        river.figure.xaxis.visible = soil.figure.xaxis.visible = False
 
         def update(*_: object) -> None:
-            series.update(**(found := simulate(forcing, self.values)))
+            found = simulate(forcing, self.values)
+            for series in (river, soil, routing):
+                series.update(**found)
             scores = mean_scores(found["flow"], observed)
             volume = f"{found['flow'].sum():,.0f} mm", f"the river gave {observed.sum():,.0f} mm"
             efficiency = text.number(scores["nse"], 2), "1 is perfect; 0 is no better than the average flow"
@@ -124,13 +127,13 @@ class Stores(Lesson):
             control.param.watch(update, "value")
         update()
         key = text.key({"Observed": palette.OBSERVED, "Model": palette.BAND} | _SOIL | _ROUTING)
-        figures = rain_figure(index, forcing.precip[_SHOWN], x_range), river, soil.figure, routing.figure
+        figures = rain_figure(index, forcing.precip[_SHOWN], x_range), river.figure, soil.figure, routing.figure
         return stack(tiles, key, stack(*figures, gap=0), gap=8)
 
     def __panel__(self) -> Any:
         plots = Deferred(partial(self.prepare, self.values), self._draw, "Preparing the model…")
         return stack(
-            card("Parameters", *self.controls.values(), styles={"flex": "1 1 270px"}),
-            card("The River Fulda in 1980", plots, styles={"flex": "100 1 480px"}),
+            card("Parameters", *self.controls.values(), styles={"flex": "1 1 200px"}),
+            card("The River Fulda in 1980", plots, styles={"flex": "3 1 300px"}),
             styles={"flex-flow": "row wrap", "align-items": "flex-start"},
         )

@@ -1,6 +1,5 @@
 """Refine an assessment on a thread, and drop it the moment the visitor asks for another."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,22 +9,12 @@ import numpy as np
 
 from raingate.errors import InputError
 from raingate.numerics import Array
-from raingate.risk import Assessment, LossSettings, Source, Subject, observed_hazard, refine, source_key
+from raingate.risk import Assessment, Source, Subject, observed_hazard, refine, source_key
 from raingate.runs import Run
+from raingate_dashboard.analysis.place import Place
 from raingate_dashboard.jobs.job import Job
-from raingate_dashboard.ui.background import DRAWING_MILLISECONDS, in_background
-
-_SECONDS_BETWEEN_FRAMES = 0.35
-
-
-@dataclass(frozen=True)
-class Request:
-    settings: LossSettings
-    rain: Job | None = None  # a station run that drives the catchment
-
-    @property
-    def source_key(self) -> tuple[Any, ...]:
-        return *source_key(self.settings), self.rain
+from raingate_dashboard.ui.background import in_background
+from raingate_dashboard.ui.layout import refresh_soon
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,66 +23,67 @@ class Outcome:
     source: Source
     assessment: Assessment
     levels: Array  # the fitting period's windows, sorted: what a percentile refers to
-    first: bool
+
+
+def rain_run(place: Place, find: Callable[[str], Job | None]) -> Run | None:
+    """The station run that drives the catchment, if one was chosen and is still there."""
+    job = find(place.risk.rain) if place.risk.rain else None
+    return job.load_run() if job else None
 
 
 class Simulator:
-    def __init__(self, run: Run, show: Callable[[Outcome], object], fail: Callable[[str], object]) -> None:
-        self._run, self._show, self._fail = run, show, fail
+    """Follows a place's boxes, a round of series at each `tick`. Work ends when nothing ticks it."""
+
+    def __init__(self, place: Place, find: Callable[[str], Job | None] = lambda _: None) -> None:
+        self.place = place
+        self.find = find
+        self.first: Outcome | None = None  # the first answer to the latest question that has one
+        self.latest: Outcome | None = None  # of the boxes as they stand
+        self.fault = ""
+        self._question: object = None
+        self._outcomes: Iterator[Outcome] | None = None
         self._kept: tuple[Any, Subject, Source] | None = None
-        self._wanted: Iterator[Outcome] | None = None
         self._busy = False
 
-    def is_ready_for(self, request: Request) -> bool:
-        return self._kept is not None and self._kept[0] == request.source_key
+    @property
+    def finished(self) -> Outcome | None:
+        return self.latest if self.latest and self.latest.assessment.finished else None
 
-    def start(self, request: Request) -> None:
-        self._wanted = self._outcomes(request)
-        self._advance()
+    def tick(self) -> None:
+        question = self.place.risk.question(), self.place.shown
+        if question != self._question:
+            self._question = question
+            self._outcomes = self._refine()
+            self.first = self.finished or self.first  # it stays on show until the next answer
+            self.latest = None
+            self.fault = ""
+        if self._outcomes and not self._busy:
+            self._advance(self._outcomes)
 
-    def cancel(self) -> None:
-        self._wanted = None
-
-    def _outcomes(self, request: Request) -> Iterator[Outcome]:
-        mine, opening = self._wanted, self._kept is None
-        if not self.is_ready_for(request):
-            subject = Subject(self._run, rain=request.rain.load_run() if request.rain else None)
-            self._kept = request.source_key, subject, subject.source(request.settings)
-        assert self._kept is not None
+    def _refine(self) -> Iterator[Outcome]:
+        run = self.place.run
+        settings = self.place.risk.settings(self.place.shown, run.prediction.is_flow)
+        key = *source_key(settings), self.place.risk.rain
+        if not (self._kept and self._kept[0] == key):
+            subject = Subject(run, rain=rain_run(self.place, self.find))
+            self._kept = key, subject, subject.source(settings)
         _, subject, source = self._kept
-        levels, shown = np.zeros(0), 0.0
+        levels = np.zeros(0)
         with suppress(InputError):  # a window may fit the period simulated, and not the fitting period
-            levels = np.sort(observed_hazard(source.fitted, request.settings))
-        for assessment in refine(source, request.settings):
-            if assessment.finished or time.monotonic() - shown > _SECONDS_BETWEEN_FRAMES or not shown:
-                _ = assessment.curve, assessment.rank_range, assessment.total_range  # cached off the loop
-                yield Outcome(subject, source, assessment, levels, first=not shown)
-                if opening and not shown:
-                    time.sleep(DRAWING_MILLISECONDS / 1000)  # leaves the cores to the first figures
-                shown = time.monotonic()
-            elif self._wanted is not mine:
-                return
+            levels = np.sort(observed_hazard(source.fitted, settings))
+        for assessment in refine(source, settings):
+            _ = assessment.curve, assessment.rank_range, assessment.total_range  # cached off the loop
+            yield Outcome(subject, source, assessment, levels)
 
-    def _advance(self) -> None:
-        if self._busy or (outcomes := self._wanted) is None:
-            return
-
-        def done(outcome: Outcome | None) -> None:
-            self._busy, current = False, self._wanted is outcomes
-            if current and (outcome is None or outcome.assessment.finished):
-                self._wanted = None
-            if outcome and (
-                current or (outcome.first and self._wanted)
-            ):  # while a slider moves, show each first answer
-                self._show(outcome)
-            self._advance()
-
-        def failed(message: str) -> None:
+    def _advance(self, outcomes: Iterator[Outcome]) -> None:
+        def heard(outcome: Outcome | None, fault: str = "") -> None:
             self._busy = False
-            if self._wanted is outcomes or self._wanted is None:
-                self._wanted = None
-                self._fail(message)
-            self._advance()
+            if outcomes is self._outcomes:
+                self.first = self.first if self.latest and outcome else outcome
+                self.latest = outcome
+                self.fault = fault
+                self._outcomes = None if fault or self.finished else outcomes
+            refresh_soon()
 
         self._busy = True
-        in_background(lambda: next(outcomes, None), done, failed)
+        in_background(lambda: next(outcomes), heard, lambda fault: heard(None, fault))

@@ -4,17 +4,20 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import panel_material_ui as pmui
 
 import raingate
-from raingate.data import MAX_BYTES, sources
+from raingate.data import MAX_BYTES
 from raingate.prediction import labelled
 from raingate.station import FORMATS, Scorecard, StationRun
+from raingate_dashboard.analysis.place import Place
+from raingate_dashboard.pages.station.responses import station_of
 from raingate_dashboard.summaries.baselines import own_scorecard, score_table
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.background import Deferred
-from raingate_dashboard.ui.layout import Text, card, grid, row, stack
+from raingate_dashboard.ui.fields import buttons, slot
+from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
 from raingate_dashboard.ui.transfer import Upload, table_downloads
+from raingate_dashboard.ui.views import derived, only_when
+from raingate_dashboard.workspace import Workspace
 
 
 def _draw_scores(card: Scorecard) -> Any:
@@ -37,26 +40,35 @@ def _likelihoods(run: StationRun) -> Any:
     return card("The form of the distribution", text.table(table, 4), lead=lead)
 
 
-def _export(run: StationRun) -> Any:
-    kind = pmui.RadioButtonGroup(
-        options={name.title(): name for name in FORMATS}, value="quantiles", size="small", variant="outlined"
-    )
-    name = f"{run.settings.target} distributions"
-    saves = table_downloads(name, lambda: labelled(FORMATS[kind.value](run.prediction), run.prediction))
+def _export(run: StationRun, place: Place) -> Any:
+    def table() -> pd.DataFrame:
+        return labelled(FORMATS[place.export_form or "quantiles"](run.prediction), run.prediction)
+
+    kind = buttons(slot(place, "export_form")._replace(default="quantiles"), {name.title(): name for name in FORMATS})
+    saves = table_downloads(f"{run.settings.target} distributions", table)
     lead = "Each row's distribution as a mean and sd, as 27 quantiles, or as five normal components."
     return card("Export", row(kind, saves), lead=lead)
 
 
-def baselines_view(run: StationRun) -> Any:
-    def theirs(files: dict[str, bytes]) -> Scorecard:
-        return raingate.score(raingate.read([sources.Upload(*file) for file in files.items()], daily=False), run)
+def view(workspace: Workspace) -> Any:
+    run = station_of(workspace)
+    place = workspace.place
 
-    below = grid(_likelihoods(run), _export(run))
+    def scorecard() -> Scorecard:
+        if not place.scored_files:
+            return own_scorecard(run)
+        return raingate.score(raingate.read(place.saved.uploads(place.scored_files), daily=False), run)
+
+    below = grid(_likelihoods(run), _export(run, place))
     if run.settings.test_from == "none":
         return stack(text.notice("Nothing was held out, so there are no rows to compare models on."), below)
-    scores = Deferred(partial(own_scorecard, run), _draw_scores, "Scoring…")
-    upload = Upload(
-        lambda files: scores.run(partial(theirs, files)), MAX_BYTES, label="Score other predictions", variant="outlined"
+    scores = derived(lambda: place.scored_files, scorecard, _draw_scores, "Scoring…")
+    keep = partial(workspace.keep_files, done=partial(setattr, place, "scored_files"))
+    forget = button("Clear the file", partial(setattr, place, "scored_files", []), variant="text")
+    upload = row(
+        Upload("Score other predictions", keep, MAX_BYTES),
+        only_when(lambda: place.scored_files, forget),
+        sizing_mode=None,
     )
     hint = Text(text.note("A table of dates and quantiles (q05, q50, q95…), or mean and sd."), sizing_mode=None)
     lead = "The baselines use no predictors. Lower scores are better, and each band should hold its share."

@@ -22,10 +22,11 @@ from raingate.station import (
     true_band,
 )
 from raingate_dashboard.plots import palette
-from raingate_dashboard.plots.bands import BAND_KEY, QUANTILES, draw_band, opening_rows
-from raingate_dashboard.plots.gating import Shares, expert_key
-from raingate_dashboard.plots.series import Series, time_figure, time_range
-from raingate_dashboard.plots.station import TRUE_KEY, Bars, Curve, Lines
+from raingate_dashboard.plots.bands import QUANTILES
+from raingate_dashboard.plots.house import MOST_DOTS
+from raingate_dashboard.plots.live import BAND_KEY, Bars, Lines, Series, Shares, time_range
+from raingate_dashboard.plots.series import opening_rows
+from raingate_dashboard.plots.station import TRUE_BAND
 from raingate_dashboard.ui import text
 from raingate_dashboard.ui.background import in_background
 from raingate_dashboard.ui.layout import Text, card, grid, stack
@@ -44,34 +45,39 @@ class Preview:
         label, key = with_unit(target, unit), dict(BAND_KEY)
         periods = split(record.frame.index, observed, settings.test_from)
         height = 250 if any(committee.form.components > 1 for committee in model.committees) else 370
-        self._band: Curve | Series
         if len(model.features) == 1:
-            x, y = table[: periods.test_start, 0], observed[: periods.test_start]
-            line = np.linspace(np.nanmin(x), np.nanmax(x), _PREVIEW_ROWS)
-            self._table, index, x_label = line[:, None], pd.Index(line), model.features[0].label
-            self._band = Curve(line, x_label, label, height, min_border_left=68)
-            self._band.dots(x, y)
+            line = np.linspace(
+                np.nanmin(table[: periods.test_start]), np.nanmax(table[: periods.test_start]), _PREVIEW_ROWS
+            )
+            self._table = line[:, None]
+            index = pd.Index(line)
+            self._band = Series(index, label, height, time_range(index), x_label=model.features[0].label)
+            some = slice(None, periods.test_start, periods.test_start // MOST_DOTS + 1)
+            self._band.figure.scatter(table[some, 0], observed[some], size=3.5, color=palette.OBSERVED, line_color=None)
             if (truth := true_band(record, target, line)) is not None:
-                self._band.truth(truth)
-                key |= TRUE_KEY
+                self._band.figure.multi_line([line] * len(truth), list(truth), color=palette.TRUTH, line_dash="dashed")
+                key[TRUE_BAND] = palette.TRUTH
+            seen = np.full(len(line), np.nan)
             lead = "The dots are the rows being fitted."
         else:
             usable = np.flatnonzero(~np.isnan(observed + table.sum(axis=1)))
-            rows = usable[opening_rows(periods.labels[usable], _PREVIEW_ROWS)]
-            self._table, index = table[rows], record.frame.index[rows]
-            plot, blank = time_figure(index, label, height, time_range(index)), np.full(len(rows), np.nan)
-            self._band = Series(plot, index, floor=None, observed=observed[rows], **dict.fromkeys(QUANTILES, blank))
-            draw_band(self._band)
-            x_label = plot.xaxis[0].axis_label.text if plot.xaxis[0].axis_label else ""
+            first, last = opening_rows(pd.Index(usable), periods.labels[usable], _PREVIEW_ROWS)
+            rows = usable[first : last + 1]
+            self._table = table[rows]
+            index = record.frame.index[rows]
+            self._band = Series(index, label, height, time_range(index))
+            seen = observed[rows]
             held_out = rows[0] >= periods.test_start
             lead = "Held-out rows, which training never sees." if held_out else "The last rows of the record."
-        figures, self._gate, title = [self._band.figure], None, "Predictions"
+        self._band.draw_bands(seen)
+        figures = [self._band.figure]
+        title = "Predictions"
+        self._gate = None
         if gate := model.gate(self._table):
-            self._gate = Shares(index, gate[1], "Gate", self._band.figure.x_range)
-            self._gate.figure.xaxis.axis_label = self._band.figure.xaxis[0].axis_label if x_label else None
-            self._band.figure.xaxis.visible = False
+            self._gate = Shares(index, len(gate[0]), self._band)
             figures.append(self._gate.figure)
-            key, title = key | expert_key(gate[0]), "Predictions and gating probabilities"
+            key |= {name: palette.expert_colour(k) for k, name in enumerate(gate[0])}
+            title = "Predictions and gating probabilities"
             lead += " Below, the chance of each component of the mixture."
         self.view = card(title, stack(*figures, gap=0), text.key(key), lead=lead)
 
@@ -81,7 +87,7 @@ class Preview:
     def show(self, band: dict[str, Array], gate: tuple[list[str], Array] | None) -> None:
         self._band.update(**{name: band[name] for name in QUANTILES})
         if self._gate and gate:
-            self._gate.update(gate[1])
+            self._gate.show(gate[1])
 
 
 class Live(pn.viewable.Viewer):
@@ -127,9 +133,10 @@ class Live(pn.viewable.Viewer):
             self._build(model)
         self._model, histories = model, snapshot.histories
         colours = {name: palette.series_colour(place) for place, name in enumerate(histories)}
+        kept = [number for name in histories for number in snapshot.kept_rounds[name]]
         by_line = [colours[name] for name, history in histories.items() for _ in range(history.shape[2])]
         for part, lines in enumerate((self._losses, self._weights)):
-            lines.update([line for history in histories.values() for line in history[:, part].T], by_line)
+            lines.update([line for history in histories.values() for line in history[:, part].T], by_line, kept)
         low, high = np.quantile(np.concatenate([history[:, 0].ravel() for history in histories.values()]), [0, 0.99])
         self._loss_range.update(start=low - 0.05 * (high - low), end=high + 0.05 * (high - low) + 1e-6)
         self._key.show(text.key({LIKELIHOODS[name].title: colour for name, colour in colours.items()}))

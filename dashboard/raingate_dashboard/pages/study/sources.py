@@ -47,8 +47,8 @@ def _row(job: Job, revision: int) -> dict[str, Any]:
     return summary_row(run) | {"catchment": run.record.name or job.about.name, "model": run.title}
 
 
-def own_summary(jobs: Sequence[Job], refused: Sequence[dict[str, Any]]) -> pd.DataFrame:
-    """A row for each job, in order, and then the ``refused`` rows. Runs share a catchment if they share their data."""
+def own_summary(jobs: Sequence[Job]) -> pd.DataFrame:
+    """A row for each job, in order. Runs share a catchment if they share their data."""
     rows, catchments = [], dict[str, str]()
     models: dict[str, set[str]] = {}
     for job in jobs:
@@ -65,4 +65,4 @@ def own_summary(jobs: Sequence[Job], refused: Sequence[dict[str, Any]]) -> pd.Da
         except InputError as error:
             row |= failure(error).row
         rows.append(row)
-    return pd.DataFrame([*rows, *refused], columns=COLUMNS)
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-import panel as pn
-import panel_material_ui as pmui
 
 from raingate.workflows import FAILED, OK, WAITING, by_model
+from raingate_dashboard.analysis.tree import Analysis
+from raingate_dashboard.labels import with_labels
 from raingate_dashboard.plots import palette
 from raingate_dashboard.plots.study import skill_by_catchment, skill_distribution
 from raingate_dashboard.ui import text
-from raingate_dashboard.ui.layout import Text, button, card, grid, row, stack
+from raingate_dashboard.ui.fields import Slot, buttons, choice, slot
+from raingate_dashboard.ui.layout import Text, card, grid, plot, row, stack
 from raingate_dashboard.ui.transfer import table_downloads
+from raingate_dashboard.ui.views import rebuilt
 
 SCORES = {"nse": "NSE", "kge": "KGE", "crps": "CRPS", "nlpd": "NLPD", "coverage90": "90% band holds"}
 _MEANINGS = {
@@ -40,18 +42,24 @@ def _tiles(table: pd.DataFrame) -> str:
 
 def _models(fitted: pd.DataFrame, colours: dict[str, str]) -> Any:
     table = by_model(fitted)
+    if not (compared := table["compared"].iloc[0]):
+        table[list(SCORES)] = fitted.astype(dict.fromkeys(SCORES, float)).groupby("model")[list(SCORES)].median()
     shown = pd.DataFrame({"Model": pd.Series([text.swatch(colours[name], name) for name in table.index], dtype=object)})
     shown["Converged"] = [f"{line.converged} of {line.fitted}" for line in table.itertuples()]
     for score, title in SCORES.items():
         shown[title] = table[score].to_numpy()
     shown["Best CRPS in"] = table["wins"].to_numpy()
-    lead = f"Medians of the held-out scores, over the {table['compared'].iloc[0]:,} catchments that every model scored."
+    lead = f"Medians of the held-out scores, over the {text.counted(compared, 'catchment')} that every model scored."
+    if not compared:
+        lead = "Medians of the held-out scores. The models share no catchment, so each is over its own."
     return card("Skill by model", text.table(shown), lead=lead)
 
 
 def _troubles(table: pd.DataFrame) -> list[Any]:
     notes = table["problem"].fillna("").mask(table["converged"].eq(False), "The fit did not converge.")
-    troubled = table.assign(note=(notes + " " + table["warnings"].fillna("")).str.strip()).query("note != ''")
+    troubled = table.assign(note=(notes + " " + table["warnings"].fillna("")).str.strip().map(with_labels)).query(
+        "note != ''"
+    )
     grouped = troubled.groupby(["catchment", "note"], sort=False)["model"].agg("; ".join).reset_index()
     if grouped.empty:
         return []
@@ -60,54 +68,27 @@ def _troubles(table: pd.DataFrame) -> list[Any]:
     return [card("Failures and doubts", text.table(shown.head(_MOST_LISTED)) + more)]
 
 
-class Summary(pn.viewable.Viewer):
+def _plots(fitted: pd.DataFrame, score: str, colours: dict[str, str], open_run: Callable[[int], object]) -> Any:
+    if (rows := fitted.dropna(subset=score)).empty:
+        return text.notice("No run has a held-out period, so there are no scores.")
+    about = rows.astype({score: float}), score, SCORES[score], colours
+    lead = "Click a dot to open its run. A hollow one did not converge."
+    by_catchment = card("Skill by catchment", plot(skill_by_catchment(*about, open_run)), lead=lead)
+    across = card("Across the catchments", plot(skill_distribution(*about)))
+    return stack(Text(text.key(colours), text.note(_MEANINGS[score])), grid(by_catchment, across))
+
+
+def summary_view(analysis: Analysis, table: pd.DataFrame, open_run: Callable[[int], object]) -> Any:
     """``open_run`` hears the position of a row in the table."""
-
-    def __init__(self, table: pd.DataFrame, open_run: Callable[[int], object]) -> None:
-        super().__init__()
-        self._table, self._open_run = table, open_run
-        self._fitted = fitted = table[table["status"] == OK]
-        self._colours = {name: palette.series_colour(place) for place, name in enumerate(fitted["model"].unique())}
-        choices = {title: score for score, title in SCORES.items()}
-        self._score = pmui.RadioButtonGroup(options=choices, value="nse", size="small", variant="outlined")
-        self._score.param.watch(self._draw, "value")
-        self._plots = stack()
-        self._draw()
-
-    def _draw(self, *_: object) -> None:
-        score = self._score.value
-        if (rows := self._fitted.dropna(subset=score)).empty:
-            self._plots.objects = [Text(text.notice("No run has a held-out period, so there are no scores."))]
-            return
-        about = rows.astype({score: float}), score, SCORES[score], self._colours
-        lead = "Click a dot to open its run. A hollow one did not converge."
-        self._plots.objects = [
-            Text(text.key(self._colours), text.note(_MEANINGS[score])),
-            grid(
-                card("Skill by catchment", skill_by_catchment(*about, self._open_run), lead=lead),
-                card("Across the catchments", skill_distribution(*about)),
-            ),
-        ]
-
-    def _opener(self) -> Any:
-        fitted = self._fitted
-        catchment = pmui.Select(label="Catchment", options=list(fitted["catchment"].unique()), size="small", width=240)
-        model = pmui.Select(label="Model", size="small", width=240)
-
-        def offer(*_: object) -> None:
-            own = fitted[fitted["catchment"] == catchment.value]
-            model.param.update(
-                options=dict(zip(own["model"], own.index.tolist(), strict=True)), value=int(own.index[0])
-            )
-
-        catchment.param.watch(offer, "value")
-        offer()
-        opener = button("Open the run", lambda: self._open_run(model.value), end_icon="arrow_forward")
-        return row(catchment, model, opener)
-
-    def __panel__(self) -> Any:
-        saves = table_downloads("study", lambda: self._table, "Summary")
-        results = []
-        if len(self._fitted):
-            results = [_models(self._fitted, self._colours), row(self._score), self._plots, self._opener()]
-        return stack(_tiles(self._table), *results, *_troubles(self._table), saves)
+    fitted = table[table["status"] == OK]
+    colours = {name: palette.series_colour(place) for place, name in enumerate(fitted["model"].unique())}
+    results = []
+    if len(fitted):
+        scores = buttons(slot(analysis, "study_score"), {title: score for score, title in SCORES.items()})
+        runs = {"Choose…": None} | {f"{line.catchment}: {line.model}": line.Index for line in fitted.itertuples()}
+        opener = choice(Slot(lambda: None, open_run, "Open a run"), runs, sizing_mode=None, width=360)
+        plots = rebuilt(
+            lambda: analysis.study_score, lambda: _plots(fitted, analysis.study_score or "nse", colours, open_run)
+        )
+        results = [_models(fitted, colours), row(scores, opener), plots]
+    return stack(_tiles(table), *results, *_troubles(table), table_downloads("study", lambda: table, "Summary"))
