@@ -25,7 +25,7 @@ from raingate_dashboard.jobs.queue import Limits, Queue
 from raingate_dashboard.jobs.store import Store
 
 TABS = {
-    "catchment": ("Checks", "Experts", "Parameters", "Sources of error", "Scenarios", "GLUE", "Sampler"),
+    "catchment": ("Checks", "Experts", "Residuals", "Parameters", "Sources of error", "Scenarios", "GLUE", "Sampler"),
     "station": ("Checks", "Predictors", "Density and exceedance"),
 }
 _FIGURES = "[...Bokeh.index.all_views()].filter((view) => view.model.type == 'Figure' && view.model.visible)"
@@ -57,15 +57,14 @@ def _steps(page: Page, kind: str) -> Iterator[tuple[str, float]]:
         control.dispatch_event("click")
         page.evaluate(_NEW_FIGURE, before)
         yield name, time.perf_counter() - began
-        page.get_by_text("Working out the bands of").wait_for(state="hidden")
+        page.locator(".bar:visible").first.wait_for(state="hidden")
         page.wait_for_timeout(500)
         if name == "Predictions":
             yield "Predictions, slowest step of a zoom", page.evaluate(_ZOOM)
     page.get_by_text("100,000 series simulated").wait_for()
-    shown = (headline := page.get_by_text("times a year").first).inner_text()
-    page.get_by_label("Percentile", exact=True).fill("98")
+    shown = (headline := page.get_by_text("Expect to lose").first).inner_text()
     began = time.perf_counter()
-    page.keyboard.press("Tab")
+    page.get_by_label("Threshold").first.fill("98%")
     while headline.inner_text() == shown:
         time.sleep(0.01)
     yield "Risk, first answer to a new threshold", time.perf_counter() - began
@@ -80,7 +79,7 @@ def page_timings(run: Path, home: Path) -> Iterator[tuple[str, float, float]]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         for job in jobs:
             page = browser.new_page(viewport={"width": 1440, "height": 1000})
-            page.set_default_timeout(300_000)
+            page.set_default_timeout(60_000)
             page.goto(f"{server.url}?page=model&run={job.id}")
             page.get_by_text("parameters to fit" if job.about.kind == "catchment" else "predicts").first.wait_for()
             page.wait_for_timeout(1000)

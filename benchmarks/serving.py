@@ -119,7 +119,8 @@ async def a_class(folder: Path, size: int) -> Rows:
         store, right = Store(folder), 0
         for seed, (visitor, _) in enumerate(students):
             (job,) = store.owned_by(visitor.name)
-            right += job.load_run().settings.seed == seed and visitor.runs_seen <= {job.id}
+            others = {other.id for other in store.all()} - {job.id}
+            right += job.load_run().settings.seed == seed and not visitor.ids_seen & others
         return [
             ("Start page in a new browser, warm server (s)", start_page),
             (f"{size} sessions open the start page (s)", on_start),
@@ -138,7 +139,7 @@ async def plateau(folder: Path, sessions: int) -> Rows:
     with serving(folder) as server:
         first, button = await open_model(server, 0)
         await fit_as(first, button)
-        address, rows = f"{server.url}?page=predictions&run={min(first.runs_seen)}", []
+        address, rows = f"{server.url}?page=predictions&run={Store(folder).all()[0].id}", []
         batch = min(sessions, 50)
         for done in range(batch, sessions + 1, batch):
             for _ in range(batch):

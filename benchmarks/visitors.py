@@ -58,7 +58,7 @@ class Visitor:
 
     def __init__(self) -> None:
         self.name = secrets.token_hex(16)
-        self.runs_seen: set[str] = set()
+        self.ids_seen: set[str] = set()
 
     async def open(self, address: str) -> None:
         headers = {"Cookie": f"raingate_visitor={self.name}"}
@@ -75,7 +75,7 @@ class Visitor:
         async with asyncio.timeout(PATIENCE):
             while (frame := await self._socket.read_message()) is not None:
                 if isinstance(frame, str):
-                    self.runs_seen.update(re.findall(r"run=([0-9a-f]{32})", frame))
+                    self.ids_seen.update(re.findall(r"\b[0-9a-f]{32}\b", frame))
                     if wanted in frame:
                         return frame
         raise ConnectionError(f"The server hung up before sending {wanted!r}")

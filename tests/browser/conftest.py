@@ -12,7 +12,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MS = 90_000  # kernels may have to compile
+PATIENCE_MS = int(os.environ.get("RAINGATE_PATIENCE_MS", "90000"))  # kernels may have to compile
+# Panel raises this for a widget that left the page before it had been mounted.
+HARMLESS = "Page error: Cannot read properties of null (reading 'unmount')"
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -97,7 +99,7 @@ def visit(browser):
     yield open_page
     for context in contexts:
         context.close()
-    assert not faults
+    assert not [fault for fault in faults if fault != HARMLESS]
 
 
 @pytest.fixture

@@ -6,6 +6,19 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+_BEAT = "Bokeh.documents[0].roots()[0].tags[0]"
+
+
+def settle(page):
+    """Wait until the page has its title, and has shown no progress bar through two of the server's beats."""
+    page.get_by_role("main").locator("h1").first.wait_for()
+    waiting = page.locator(".bar:visible")
+    quiet = 0
+    while quiet < 2:
+        page.wait_for_function(f"(last) => {_BEAT} > last", arg=page.evaluate(f"{_BEAT} ?? 0"))
+        quiet = 0 if waiting.count() else quiet + 1
+        expect(waiting).to_have_count(0)
+
 
 def go(page, title):
     page.get_by_role("navigation").get_by_role("button", name=title).filter(
@@ -58,10 +71,16 @@ def upload(page, label, path):
     chooser.value.set_files(path)
 
 
+def run_id(server, name):
+    """Of the newest run with this name."""
+    found = [(json.loads(path.read_text()), path) for path in server.home.glob("runs/*/about.json")]
+    return max((about["created"], path.parent.name) for about, path in found if about["name"] == name)[1]
+
+
 def open_run(page, run, path):
     """Save a run, upload it, and land on its predictions."""
     run.save(path)
     go(page, "My runs")
-    upload(page, "Upload a run file", path)
+    upload(page, "Upload run files", path)
     press(page, "Open")
     page.wait_for_url("**page=predictions*")

@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 import pandas as pd
-from browser.steps import go, open_demo, pick, press, upload
+from browser.steps import enter, go, open_demo, open_run, pick, press, settle, tab, upload
+from browser.walk import blank_figures
 from playwright.sync_api import expect
 
 WATCH_TRACES = """() => {
@@ -13,16 +14,49 @@ WATCH_TRACES = """() => {
   source.properties.data.change.connect(() => window.lengths.push(source.data.x[0].length))
   return true
 }"""
+Y_LABELS = """() => [...Bokeh.index.query((view) => view.model.type == "Figure")]
+  .map((view) => view.model.left[0].axis_label?.text)"""
+DRAWN = """([label, column]) => [...Bokeh.index.query((view) => view.model.type == "Figure")]
+  .find((view) => (view.model.left[0].axis_label?.text ?? view.model.left[0].axis_label).startsWith(label))
+  .model.renderers.flatMap((renderer) => [...renderer.data_source?.data[column] ?? []])
+  .reduce((sum, value) => sum + (value[9] ?? value), 0)"""
 TABS = {
     "Checks": "PIT histogram",
     "Experts": "When each expert dominates",
+    "Residuals": "Which days does the model miss?",
     "Parameters": "Pair plot",
     "Sources of error": "Where the spread comes from",
-    "Scenarios": "The baseline's median",
+    "Scenarios": "Changes are measured against",
     "GLUE": "Dotty plots",
     "Sampler": "How soon the chains forget",
     "Download": "Runoff model",
 }
+
+
+def drag(page, figure, start, end):
+    """From one share of the way across and down a figure to another."""
+    figure.scroll_into_view_if_needed()
+    box = figure.bounding_box()
+    for share, action in ((start, page.mouse.down), (end, page.mouse.up)):
+        page.mouse.move(box["x"] + share * box["width"], box["y"] + share * box["height"], steps=5)
+        action()
+
+
+def test_brushing_and_a_change_of_unit_redraw_the_figures(page, river_run, tmp_path):
+    open_run(page, river_run, tmp_path / "river.nc")
+    pick(page, "Unit of flow", "m³/s")
+    enter(page, "Catchment area (km²)", "1,950")
+    for name in ("Experts", "Bands", "Residuals"):
+        tab(page, name)
+        settle(page)
+        assert not blank_figures(page)
+        assert "Flow (m³/s)" in page.evaluate(Y_LABELS)
+    for name, label, axis in (("Residuals", "Residual", "x"), ("Parameters", "Flow", "ys")):
+        tab(page, name)
+        settle(page)
+        before = page.evaluate(DRAWN, [label, axis])
+        drag(page, page.locator(".bk-events").first, 0.4, 0.7)
+        page.wait_for_function(f"(given) => ({DRAWN})(given) !== {before}", arg=[label, axis])
 
 
 def test_leaf_river_with_two_experts(page, tmp_path):
@@ -44,9 +78,10 @@ def test_leaf_river_with_two_experts(page, tmp_path):
     page.get_by_text("Log axis").click()
     page.get_by_text("Parameter-only band").click()
     expect(page.get_by_text("from parameters alone")).to_be_visible()
-    for tab, words in TABS.items():
-        page.get_by_role("tab", name=tab).click()
+    for name, words in TABS.items():
+        tab(page, name)
         expect(page.get_by_text(words).first).to_be_visible()
+        assert not blank_figures(page)
     with page.expect_download() as download:
         press(page, "CSV")
     table = pd.read_csv(download.value.path())[365:]

@@ -1,5 +1,6 @@
 """The Compare page, and the one-click study."""
 
+import pytest
 from browser.steps import demo_link, go, open_run, press, upload
 from catchment_tools import catchment, record_of
 from playwright.sync_api import expect
@@ -7,12 +8,13 @@ from playwright.sync_api import expect
 import raingate
 
 
+@pytest.mark.slow
 def test_the_study_ranks_sixteen_models(page, server):
-    page.goto(demo_link(server, test_from="2002-01-01", budget=20_000))
+    page.goto(demo_link(server, test_from="2002-01-01", budget=5000))
     expect(page.get_by_text("parameters to fit")).to_be_visible()
     go(page, "Compare")
     press(page, "Run the study")
-    expect(page.get_by_text("of 16 fits have finished")).to_be_visible()
+    expect(page.get_by_text("Fits finished: ")).to_be_visible()
     expect(page.get_by_text("Which model to believe")).to_be_visible(timeout=600_000)
     rows = page.get_by_role("row")
     expect(rows).to_have_count(1 + 16 + 1)  # on this budget too few fits converge to be averaged
@@ -28,7 +30,7 @@ def test_pages_name_no_winner_between_seeds_and_heed_the_data(page, tmp_path):
     open_run(page, runs[0], tmp_path / "first.nc")
     runs[1].save(tmp_path / "second.nc")
     go(page, "My runs")
-    upload(page, "Upload a run file", tmp_path / "second.nc")
+    upload(page, "Upload run files", tmp_path / "second.nc")
     expect(page.get_by_label("Name")).to_have_value("second")
     go(page, "Run")
     expect(page.get_by_text("the runoff ratio is 7")).to_be_visible()

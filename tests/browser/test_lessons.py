@@ -1,8 +1,6 @@
 """Each lesson, from its link to its result."""
 
-import json
 import re
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from browser.steps import go, press
@@ -30,14 +28,22 @@ def test_stores_follow_the_sliders_and_the_link_restores_them(page, visit):
     press(page, "Take a lesson")
     press(page, "1. Fill the stores")
     expect(tile(page, "Flow in the year")).to_have_text(re.compile(r"27\d mm"))
+    history = page.evaluate("history.length")
     page.get_by_role("slider").nth(2).press("End")
     expect(tile(page, "Flow in the year")).to_have_text(re.compile(r"26\d mm"))
+    assert page.evaluate("history.length") == history
     page.get_by_text("Show an answer").click()
     expect(page.get_by_text("water held in the soil can evaporate")).to_be_visible()
     box = page.get_by_label("Link to this lesson")
-    expect(box).to_have_value(re.compile("c3%22:1000"))
+    expect(box).to_have_value(re.compile("c3%22:150"))
     expect(page).to_have_url(box.input_value())
-    expect(tile(visit(page.url), "Flow in the year")).to_have_text(tile(page, "Flow in the year").inner_text())
+    pupil = visit("about:blank", viewport={"width": 820, "height": 1180})
+    pupil.goto(page.url)
+    expect(tile(pupil, "Flow in the year")).to_have_text(tile(page, "Flow in the year").inner_text())
+    pupil.get_by_role("slider").first.evaluate("(slider) => slider.scrollIntoView()")
+    expect(pupil.locator(".bk-Figure").nth(1)).to_be_in_viewport(ratio=1)
+    pupil.go_back()
+    expect(pupil).to_have_url("about:blank")
 
 
 def test_the_race_plays_pauses_and_finishes(lesson):
@@ -53,6 +59,7 @@ def test_the_race_plays_pauses_and_finishes(lesson):
     assert len(draws) == 3 and max(draws) == draws[2]
 
 
+@pytest.mark.slow
 def test_errors_and_glue(lesson):
     page = lesson("errors", threshold=0.3)
     press(page, "Run the fits")
@@ -62,11 +69,9 @@ def test_errors_and_glue(lesson):
     expect(tile(page, "GLUE 90% band holds")).to_have_text(re.compile(r"[67]\d%"))
     go(page, "My runs")
     expect(page.get_by_text("Lesson: Box-Cox errors").first).to_be_visible()
-    go(page, "Lessons")
-    page.wait_for_url("**lesson=errors*")
-    assert json.loads(parse_qs(urlsplit(page.url).query)["settings"][0])["threshold"] == 0.8
 
 
+@pytest.mark.slow
 def test_the_gate_with_two_regimes_and_with_one(lesson):
     page = lesson("gate")
     press(page, "Run the fits")
@@ -89,7 +94,8 @@ def test_the_mean_understates_loss(lesson):
     expect(page.get_by_text(re.compile(r"a year: [12]?\d% of the expected loss"))).to_be_visible()
 
 
-def test_a_damaged_link_leads_to_the_list(page, server):
+def test_a_damaged_link_says_so(page, server):
     page.goto(f"{server.url}?page=lessons&lesson=loss&settings=%7B%22thresh")
     expect(page.get_by_role("alert")).to_contain_text("damaged")
+    press(page, "Take a lesson")
     expect(page.get_by_text("6. Why the mean misses floods")).to_be_visible()

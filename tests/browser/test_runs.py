@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from browser.steps import demo_link, go, press, run_fit
+from browser.steps import demo_link, go, press, run_fit, run_id
 from playwright.sync_api import expect
 
 import raingate
@@ -18,13 +18,11 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     page.reload()  # the choices made so far are still there
     expect(page.get_by_text("4 parameters to fit")).to_be_visible()
     run_fit(page)
-    address = page.url
+    address = f"{server.url}?page=run&run={run_id(server, 'Two regimes (synthetic)')}"
 
     go(page, "My runs")
     page.get_by_label("Name").fill(NAME)
-    page.get_by_label("Name").press("Enter")
     expect(page.get_by_text(NAME)).to_be_visible()
-    expect(page.get_by_text("Renaming")).to_be_hidden()
     for _ in range(2):  # the same file again, too
         with page.expect_download() as download:
             press(page, "Download")
@@ -44,9 +42,9 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     other = visit(f"{server.url}?page=runs")
     expect(other.get_by_text("You have no runs yet")).to_be_visible()
     upload = other.locator("input[type=file]")
-    upload.set_input_files({"name": "notes.nc", "mimeType": "text/plain", "buffer": b"not a run"})
+    files = {"notes.nc": b"not a run", "sent.nc": download.value.path().read_bytes()}
+    upload.set_input_files([{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()])
     expect(other.get_by_text("“notes.nc” is damaged")).to_be_visible()
-    upload.set_input_files({"name": "sent.nc", "mimeType": "", "buffer": download.value.path().read_bytes()})
     press(other, "Open")
     expect(other.get_by_text("held-out observations")).to_be_visible()
     other.goto(address)  # a run's address shows it to whoever holds it, without its controls
@@ -73,7 +71,9 @@ def test_a_fit_survives_a_closed_tab_and_a_killed_server(own_server, visit):
     server = own_server()
     page = visit(demo_link(server, seed=12))
     press(page, "Run the fit")
-    page.wait_for_url("**run=*")
+    page.wait_for_url("**page=run")
+    page.go_back()
+    go(page, "Run")
     press(page, "Pause")
     expect(page.get_by_role("heading", name="Paused")).to_be_visible()
     address, closed, page = page.url, page, page.context.new_page()

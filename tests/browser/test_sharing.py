@@ -4,7 +4,7 @@ from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from browser.steps import enter, go, open_run, press, tab, upload
+from browser.steps import enter, go, open_run, pick, press, run_id, tab, upload
 from catchment_tools import catchment
 from playwright.sync_api import expect
 
@@ -44,17 +44,17 @@ def downloaded(page, label):
 
 def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, visit, run, tmp_path):
     open_run(page, run, tmp_path / "Mill Lane.nc")
-    run_id = parse_qs(urlsplit(page.url).query)["run"][0]
+    own_id = run_id(server, "Mill Lane")
     go(page, "Risk")
     expect(page.get_by_text("100,000 series simulated")).to_be_visible()
     press(page, "Damage table")
-    expect(page.get_by_label("Level, loss", exact=True)).not_to_be_empty()  # it starts from the curve on show
-    enter(page, "Level, loss", "6, 500\n20, 90000")
+    expect(page.get_by_label("Level (mm/day), loss", exact=True)).not_to_be_empty()  # it starts from the curve on show
+    enter(page, "Level (mm/day), loss", "6, 500\n20, 90000")
     sentence = expect_loss(page, run, **OWNERS)
     press(page, "Share these results")
     address = page.get_by_label("Read-only link").input_value()
     assert sentence in downloaded(page, "Download the report")
-    files = {path: path.read_bytes() for path in (server.home / "runs" / run_id).iterdir()}
+    files = {path: path.read_bytes() for path in (server.home / "runs" / own_id).iterdir()}
 
     reader, received = visit("about:blank", **PHONE), []
     reader.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(str(frame))))
@@ -73,29 +73,29 @@ def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, vis
     reader.locator("input[type=file]").first.set_input_files(tmp_path / "damage.csv")
     own = {"window": 1, "statistic": "mean", "damage": [(5, 1000), (15, 40000)]}
     expect_loss(reader, run, **own)
+    press(reader, "Add an option")
     for label, value in {"Name": "Higher levee", "Move threshold by (mm/day)": 3, "Cost a year": 2000}.items():
         enter(reader, label, value)
-    press(reader, "Add to the comparison")
     _, table = raingate.compare_options(run, {"Levee": {"threshold": 8}}, **own)
     benefit = f"Higher levee avoids {money(table.loc['Levee', 'benefit'], '$')} of loss"
     expect(reader.get_by_text(benefit)).to_be_visible()
     received.append(downloaded(reader, "Full report"))
     assert benefit in received[-1]
-    assert len(received) > 10 and not [item for item in (address, *received) if run_id in item]
+    assert len(received) > 10 and not [item for item in (address, *received) if own_id in item]
     assert files == {path: path.read_bytes() for path in files}
 
     token = parse_qs(urlsplit(address).query)["brief"][0]
     expect(visit(f"{server.url}?run={token}").get_by_text("There is no run at this address")).to_be_visible()
     press(page, "Withdraw earlier links")
     expect(page.get_by_text("Earlier links no longer open")).to_be_visible()
-    expect(visit(address).get_by_role("alert")).to_contain_text("no longer opens anything")
+    expect(reader.get_by_role("alert")).to_contain_text("no longer opens anything")
 
 
 def test_an_unconverged_run_is_unmistakable(page, visit, run, tmp_path):
     open_run(page, raingate.fit(run.record, run.settings, budget=1000), tmp_path / "Hasty.nc")
     go(page, "Share")
     address = page.get_by_label("Read-only link").input_value()
-    reader = visit(address, **TABLET)
+    reader = visit(f"{address}.", **TABLET)  # as at the end of a sentence
     expect(reader.get_by_text("100,000 series simulated")).to_be_visible()
     expect(reader.get_by_role("alert")).to_contain_text("Do not rely on these figures")
     expect(reader.get_by_role("alert")).to_be_in_viewport()
@@ -125,6 +125,7 @@ def test_the_report_draws_offline_and_keeps_names_as_text(visit, tmp_path):
 def test_a_reader_weighs_a_levee_with_their_own_table_in_their_own_unit(page, visit, run, tmp_path):
     open_run(page, run, tmp_path / "river.nc")
     tab(page, "Scenarios")
+    enter(page, "Change in rain (%)", "-10")
     press(page, "See the change in loss")
     expect(page.get_by_text("Rain −10% avoids")).to_be_visible()
     press(page, "Share these results")
@@ -132,16 +133,17 @@ def test_a_reader_weighs_a_levee_with_their_own_table_in_their_own_unit(page, vi
 
     reader = visit(page.get_by_label("Read-only link").input_value())
     expect(reader.get_by_text("Rain −10% avoids")).to_be_visible()  # the link carries the owner's option
-    press(reader, "Remove 1")
+    press(reader, "Remove")
     press(reader, "Damage table")
     (tmp_path / "damage.csv").write_text('Survey\nFlow (ML/d),Damage\n600,£0\n2000,"£90,000"\n', encoding="utf-8")
     upload(reader, "Upload a table", tmp_path / "damage.csv")
-    expect(reader.get_by_text("give the catchment's area").first).to_be_visible()
+    expect(reader.get_by_text("need the catchment's area").first).to_be_visible()
+    pick(reader, "Unit of flow", "ML/day")
     enter(reader, "Catchment area (km²)", 100)
+    press(reader, "Add an option")
     enter(reader, "Name", "Levee")
-    enter(reader, "Move threshold by (ML/day)", 400)
+    enter(reader, "Move threshold by (mm/day)", 4)
     enter(reader, "Cost to build", 50_000)
-    press(reader, "Add to the comparison")
     in_depths = {"window": 1, "statistic": "mean", "damage": [(6, 0), (20, 90_000)]}
     _, table = raingate.compare_options(run, {"Levee": {"threshold": 10, "capital": 50_000}}, **in_depths)
     expect(reader.get_by_text(option_sentence("Levee", table.loc["Levee"], "£"))).to_be_visible()

@@ -3,7 +3,8 @@
 import re
 
 import pandas as pd
-from browser.steps import go, open_demo, pick, press, run_fit, tab, upload
+from browser.steps import enter, go, open_demo, pick, press, run_fit, settle, tab, upload
+from browser.walk import blank_figures
 from playwright.sync_api import expect
 
 import raingate
@@ -15,7 +16,7 @@ def test_the_synthetic_benchmark_is_drawn_against_the_truth(page):
     pick(page, "Likelihood", "Log-normal")
     expect(page.get_by_text("y is below zero on")).to_be_visible()
     pick(page, "Likelihood", "Mixture density")
-    pick(page, "Restarts", "4")
+    enter(page, "Restarts", 2)
     pick(page, "Uncertainty in the weights", "Ensemble, then MCMC")
     expect(page.get_by_text("Mixture density: predicts y from 1 input")).to_be_visible()
     run_fit(page)
@@ -31,10 +32,10 @@ def test_rain_from_predictors_to_a_new_file(page, tmp_path):
     open_demo(page, "Cascades rain")
     go(page, "Model")
     pick(page, "Likelihood", "Bernoulli-gamma")
-    pick(page, "Restarts", "4")
+    enter(page, "Restarts", 2)
     plan = page.get_by_text("Bernoulli-gamma: predicts precip")
     inputs = int(re.search(r"from (\d+) inputs", plan.inner_text())[1])
-    press(page, "Off")
+    pick(page, "Time of year", "Off")
     expect(plan).to_contain_text(f"from {inputs - 2} inputs")
     run_fit(page)
     expect(page.get_by_text("Surviving predictors")).to_be_visible()
@@ -46,6 +47,8 @@ def test_rain_from_predictors_to_a_new_file(page, tmp_path):
     tab(page, "Density and exceedance")
     heading = page.get_by_text("The distribution on")
     expect(heading).to_contain_text("The distribution on 200")
+    settle(page)
+    assert not blank_figures(page)
     before = heading.inner_text()
     page.locator(".bk-events").first.click(position={"x": 150, "y": 60})
     expect(heading).not_to_have_text(before)
@@ -63,9 +66,9 @@ def test_rain_from_predictors_to_a_new_file(page, tmp_path):
     tab(page, "New predictors")
     biased = frame.drop(columns="precip")[:1500].assign(wrf_t=lambda table: table["wrf_t"] + 100)
     biased.to_csv(tmp_path / "model.csv")
-    upload(page, "Upload predictors", tmp_path / "model.csv")
+    upload(page, "Upload new predictors", tmp_path / "model.csv")
     expect(page.get_by_text("On 100.0% of rows a predictor is outside")).to_be_visible()
     upload(page, "Upload a historical run", tmp_path / "model.csv")
-    expect(page.get_by_text("Standardised against model.csv")).to_be_visible()
+    expect(page.get_by_text("Its baseline is model.csv")).to_be_visible()
     expect(page.get_by_text("On 100.0% of rows")).to_have_count(0)
     expect(page.get_by_text("How unfamiliar are these predictors?")).to_be_visible()

@@ -8,8 +8,8 @@ import raingate
 
 _DOT = """() => {
   const views = [...Bokeh.index.all_views()]
-  const view = views.find((v) => v.model.type == "GlyphRenderer" && v.model.data_source.data.catchment)
-  const {x, y, catchment} = view.model.data_source.data, box = view.plot_view.el.getBoundingClientRect()
+  const view = views.find((v) => v.model.type == "GlyphRenderer" && v.model.data_source.data.tip0)
+  const {x, y, tip0: catchment} = view.model.data_source.data, box = view.plot_view.el.getBoundingClientRect()
   return [box.x + view.xscale.compute(x[0]), box.y + view.yscale.compute(y[0]), catchment[0]]
 }"""
 
@@ -32,12 +32,10 @@ def test_a_batch_s_folder_leads_to_any_of_its_runs(own_server, visit, tmp_path):
     page.wait_for_function("Bokeh.documents[0].is_idle")
     x, y, name = page.evaluate(_DOT)
     page.mouse.click(x, y)
-    expect(page.get_by_text(f"{name}-Right: GR4J")).to_be_visible()
+    expect(page.get_by_text(f"{name}-i-Hasty-i: AWBM")).to_be_visible()
     go(page, "Study")
-    pick(page, "Catchment", "river2")
-    pick(page, "Model", "Hasty")
-    press(page, "Open the run")
-    expect(page.get_by_text("river2-i-Hasty-i: AWBM, 1 store")).to_be_visible()
+    pick(page, "Open a run", "river2: Right")
+    expect(page.get_by_text("river2-Right: GR4J")).to_be_visible()
     go(page, "Study")
     expect(page.get_by_text("Skill by model")).to_be_visible()
     assert before == {path: path.read_bytes() for path in out.iterdir()}
@@ -53,7 +51,7 @@ def test_a_visitor_runs_a_study_on_uploaded_files(page, tmp_path):
     page.locator("input[type=file]").last.set_input_files(files)
     expect(page.get_by_text("brook.csv, notes.csv")).to_be_visible()
     press(page, "Fit them all")
+    expect(page.get_by_text("notes.csv was left out")).to_be_visible()
     expect(page.locator(".tile").filter(has_text="Fits finished").locator("b")).to_have_text("2")
-    expect(page.get_by_role("row").filter(has_text="notes.csv").first).to_be_visible()
-    press(page, "Open the run")
+    pick(page, "Open a run", "brook")
     expect(page.get_by_text("brook, GR4J-plus: GR4J-plus")).to_be_visible()

@@ -42,6 +42,7 @@ def test_criticism_says_when_each_expert_speaks(two_regimes):
     assert any("s_max" in sentence for sentence in criticism.findings(two_regimes))
 
 
+@pytest.mark.slow
 def test_default_intervals_are_honest_under_persistent_errors():
     """benchmarks/catchment_checks.py runs many more replicates."""
     covered = {"scaled": [], "none": []}
@@ -59,6 +60,7 @@ def test_autocorrelation_is_recovered():
     assert run.posterior["phi"].mean() == pytest.approx(0.8, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_spread_of_storm_multipliers_is_recovered():
     def true_rain(rain, rng):
         numbers = storms.storm_numbers(rain)
@@ -148,6 +150,7 @@ def test_a_prior_that_is_too_narrow_is_noticed():
     assert [notice.split(" end")[0] for notice in run.notices()] == ["x4 piles up at the upper"]
 
 
+@pytest.mark.slow
 def test_the_study_picks_the_true_structure():
     """Among the study's models with one or two stores; the benchmark runs all sixteen."""
     from catchment_tools import autoregressive

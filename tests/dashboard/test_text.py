@@ -49,9 +49,8 @@ def test_ticks_are_few_and_inside_their_range():
 
 def test_the_server_enforces_the_upload_limit():
     received = []
-    upload = Upload(received.append, max_bytes=10)
+    upload = Upload("Upload", received.append, max_bytes=10)
     for size in (11, 10):
-        chunk = {"name": "a.csv", "chunk": 1, "total_chunks": 1, "mime_type": "", "data": b"x" * size}
-        upload._handle_msg({"status": "upload_event"} | chunk)
-        upload._handle_msg({"status": "finished"})
+        upload._handle_msg({"name": "a.csv", "first": True, "last": False, "data": b"x" * 6})
+        upload._handle_msg({"name": "a.csv", "first": False, "last": True, "data": b"x" * (size - 6)})
     assert received == [{"a.csv": b"x" * 10}]

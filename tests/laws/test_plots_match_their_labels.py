@@ -1,5 +1,6 @@
 """Each check on the error bars draws what its axes name. The model here is one standard deviation too high."""
 
+import holoviews as hv
 import numpy as np
 import pytest
 from prediction.examples import prediction_of
@@ -8,8 +9,8 @@ from scipy.stats import norm
 
 from raingate.likelihoods.transformed import Transformed
 from raingate.prediction import diagnostics
-from raingate_dashboard.plots import calibration
-from raingate_dashboard.plots.station import reliability_figure
+from raingate_dashboard.plots import calibration, station
+from raingate_dashboard.plots.units import Unit
 
 DAYS = 6000
 LAG_ONE = 0.6
@@ -24,13 +25,13 @@ def too_high():
     return prediction_of(Transformed(np.full(DAYS, 11.0), np.ones(DAYS)), observed=10 + errors)
 
 
-def drawn(plot, place, *fields):
-    """The numbers that one of a figure's glyphs is drawn from."""
-    renderer = plot.renderers[place]
-    return [np.asarray(renderer.data_source.data[getattr(renderer.glyph, field)]) for field in fields]
+def drawn(figure, place, *fields):
+    """The numbers that one of a figure's layers is drawn from."""
+    return [list(figure)[place].dimension_values(field) for field in fields]
 
 
-def labels(plot):
+def labels(figure):
+    plot = hv.render(figure)
     return plot.xaxis[0].axis_label.text, plot.yaxis[0].axis_label.text
 
 
@@ -44,20 +45,20 @@ def test_the_pit_quantile_plot_lies_above_the_diagonal(too_high):
 
 
 def test_the_pit_histogram_is_tall_on_the_left(too_high):
-    left, height = drawn(calibration.pit_histogram(diagnostics.pit_histogram(too_high)), 0, "left", "top")
+    left, height = drawn(calibration.pit_histogram(diagnostics.pit_histogram(too_high)), 0, "x", "y1")
     assert height[left < 0.5].sum() / height.sum() == pytest.approx(ndtr(1), abs=0.03)
 
 
 def test_coverage_bars_show_the_share_inside_each_band(too_high):
     plot = calibration.coverage(diagnostics.coverage_by_season(too_high), "Months")
-    for item, level in zip(plot.legend[0].items, (0.9, 0.5), strict=True):
-        (inside,) = drawn(plot, plot.renderers.index(item.renderers[0]), "top")
-        assert item.label.value == f"{level:.0%} band"
+    for bars, level in zip(plot.traverse(specs=[hv.Rectangles]), (0.9, 0.5), strict=True):
+        inside = bars.dimension_values("y1")
+        assert bars.label == f"{level:.0%} band"
         assert inside.mean() == pytest.approx(np.diff(norm.cdf(norm.interval(level), loc=-1))[0], abs=0.03)
 
 
 def test_the_duration_curve_shows_the_share_exceeded(too_high):
-    plot = calibration.duration_curve(diagnostics.duration_curve(too_high), "Flow")
+    plot = calibration.duration_curve(diagnostics.duration_curve(too_high), Unit.of(too_high))
     for place, centre in ((1, 11), (2, 10)):  # the median simulated curve, and the observed one
         exceeded, flow = drawn(plot, place, "x", "y")
         np.testing.assert_allclose(exceeded, ndtr(centre - flow), atol=0.03)
@@ -65,11 +66,11 @@ def test_the_duration_curve_shows_the_share_exceeded(too_high):
 
 def test_the_correlation_of_errors_stands_at_its_lag(too_high):
     unbiased = prediction_of(Transformed(np.full(DAYS, 10.0), np.ones(DAYS)), observed=too_high.observed)
-    lag, correlation = drawn(calibration.autocorrelation(diagnostics.autocorrelation(unbiased), "days"), 1, "x", "top")
-    np.testing.assert_allclose(correlation, LAG_ONE**lag, atol=0.06)
+    left, correlation = drawn(calibration.autocorrelation(diagnostics.autocorrelation(unbiased), 1.0), 1, "x", "y1")
+    np.testing.assert_allclose(correlation, LAG_ONE ** np.ceil(left), atol=0.06)
 
 
 def test_the_reliability_plot_has_the_prediction_across(too_high):
-    plot = reliability_figure(diagnostics.reliability(too_high, 11.2))
+    plot = station.reliability(diagnostics.reliability(too_high, 11.2))
     assert labels(plot) == ("Predicted chance", "How often it happened")
     np.testing.assert_allclose(np.ravel(drawn(plot, -1, "x", "y")), [ndtr(-0.2), ndtr(-1.2)], atol=0.03)

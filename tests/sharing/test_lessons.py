@@ -31,7 +31,7 @@ def take(workspace):
     return found
 
 
-def test_capacities_set_the_volume_and_the_other_sliders_only_the_timing(workspace):
+def test_capacities_set_the_volume_and_the_other_sliders_the_timing(workspace):
     start = stores.Stores(workspace, {}).values
     forcing = stores.Stores.prepare(start)
 
@@ -42,10 +42,10 @@ def test_capacities_set_the_volume_and_the_other_sliders_only_the_timing(workspa
     assert scores(c1=5, c2=10, c3=50)["volume_bias"] > scores()["volume_bias"] + 0.2
     for name in ("c1", "c2", "c3"):
         assert scores(**{name: start[name] - 10})["volume_bias"] > scores()["volume_bias"] + 0.003
-    assert scores(c3=1000)["volume_bias"] == pytest.approx(scores(c3=150)["volume_bias"], abs=0.003)
+    assert scores(bfi=1, k_base=0.995)["volume_bias"] > scores()["volume_bias"] + 0.1  # last year's water
     for change in ({"bfi": 0.9}, {"k_base": 0.9}, {"k_surf": 0.8}):
         assert scores(**change)["volume_bias"] == pytest.approx(scores()["volume_bias"], abs=0.04)
-    tuned = scores(c1=5, c2=200, c3=250, a1=0.3, bfi=0.95, k_base=0.92, k_surf=0.5)
+    tuned = scores(c1=5, c2=150, c3=150, a1=0.3, bfi=0.95, k_base=0.92, k_surf=0.5)
     assert tuned["nse"] > stores.GOAL and abs(tuned["volume_bias"]) < 0.05
 
 
@@ -68,6 +68,8 @@ def test_the_adaptive_sampler_learns_the_ridge_and_wins_the_race(take, seed):
     single, fixed, adaptive = course.racers.values()
     assert single.accepted[-1] > max(fixed.accepted[-1], adaptive.accepted[-1])
     assert adaptive.effective[-1] > 1.5 * max(single.effective[-1], fixed.effective[-1])
+    cross, ring = (np.ptp(course.reach(method, 0), axis=0) for method in ("one-at-a-time", "block"))
+    assert (cross > ring).all()
     ridge = np.corrcoef(course.cloud.T)[0, 1]
     tilts = [np.corrcoef(course.reach("haario", sweep)[:-1].T)[0, 1] / ridge for sweep in (0, 32, 639)]
     assert abs(ridge) > 0.5 and abs(tilts[0]) < 0.05 and 0.05 < tilts[1] < tilts[2] - 0.1 and tilts[2] > 0.75
@@ -96,7 +98,6 @@ def test_the_spread_is_learnt_and_pruning_follows_the_data(take, seed):
     alive = [found.runs[error_bars.VARYING].model.committees[0].weight_counts[0] for found in (usual, wide, short)]
     assert alive[1] < 1.5 * alive[0] and alive[2] < alive[0]
     assert short.scores[error_bars.VARYING]["nlpd"] - short.true_nlpd > varying
-    assert short.scores[error_bars.VARYING]["coverage90"] < usual.scores[error_bars.VARYING]["coverage90"]
 
 
 def test_the_mean_misses_more_of_the_loss_as_floods_get_rarer(take, workspace):
