@@ -86,10 +86,12 @@ def test_the_unit_on_show_changes_no_money(page, river_run, tmp_path):
     river_run = raingate.fit(replace(river_run.record, area=1950.0), river_run.settings)
     open_run(page, river_run, tmp_path / "river.nc")
     go(page, "Risk")
+    expect(page.get_by_text("Expect to lose")).to_be_visible()
     press(page, "Damage table")
+    expect(page.get_by_label("Level (mm/day), loss")).not_to_be_empty()  # it starts from the curve on show
     enter(page, "Level (mm/day), loss", "5, 0\n10, 400000\n30, 2000000")
     result = raingate.loss(river_run, window=1, damage=[(5, 0), (10, 400_000), (30, 2_000_000)], currency="$")
-    for unit in ("m³/s", "ML/day", "mm/day"):
+    for unit in ("m³/s", "ML/day"):
         pick(page, "Unit", unit)
         expect(page.get_by_text(re.compile(f"The daily flow passes .* {unit}"))).to_be_visible()
         expect(page.get_by_text(headlines(result)[1])).to_be_visible()

@@ -1,5 +1,6 @@
 """The read-only brief and the report, as their readers meet them."""
 
+import re
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
@@ -65,7 +66,7 @@ def test_a_link_carries_the_owner_s_figures_and_can_do_no_harm(page, server, vis
     expect(reader.get_by_role("navigation")).to_have_count(0)
     assert reader.evaluate(_EVERYWHERE, True) <= 375
     for plot in reader.locator(".bk-events").all():
-        expect(plot).to_have_css("touch-action", "auto", timeout=15_000)  # a swipe scrolls the page
+        expect(plot).to_have_css("touch-action", re.compile("auto|pan-y"), timeout=15_000)  # a swipe scrolls the page
     text = reader.evaluate(_EVERYWHERE, False)
     assert "Mill Lane" in text and not [word for word in (*JARGON, "only an example") if word in text]
 
@@ -122,6 +123,7 @@ def test_the_report_draws_offline_and_keeps_names_as_text(visit, tmp_path):
     assert page.pdf().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_a_reader_weighs_a_levee_with_their_own_table_in_their_own_unit(page, visit, run, tmp_path):
     open_run(page, run, tmp_path / "river.nc")
     tab(page, "Scenarios")

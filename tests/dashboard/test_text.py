@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,6 +53,6 @@ def test_the_server_enforces_the_upload_limit():
     received = []
     upload = Upload("Upload", received.append, max_bytes=10)
     for size in (11, 10):
-        upload._handle_msg({"name": "a.csv", "first": True, "last": False, "data": b"x" * 6})
-        upload._handle_msg({"name": "a.csv", "first": False, "last": True, "data": b"x" * (size - 6)})
+        upload._take(SimpleNamespace(data={"name": "a.csv", "first": True, "last": False, "data": b"x" * 6}))
+        upload._take(SimpleNamespace(data={"name": "a.csv", "first": False, "last": True, "data": b"x" * (size - 6)}))
     assert received == [{"a.csv": b"x" * 10}]
