@@ -94,7 +94,8 @@ class Walk:
         if self._click(self._one_of(self.main.locator("div[role=combobox]:not([aria-disabled]):visible"))):
             options = self.page.locator("li.MuiMenuItem-root:visible")
             options.first.wait_for()
-            chosen = self._click(self._one_of(options))
+            chosen = self._click(self._one_of(options.and_(self.page.locator(":not([aria-disabled=true])"))))
+            self.page.keyboard.press("Escape")  # a list of several stays open
             expect(options).to_have_count(0)
             return chosen
 
@@ -136,7 +137,9 @@ class Walk:
             if value and label not in KEPT_WITH_THE_RUN:
                 assert all(json.dumps(part)[1:-1] in self.stored() for part in value.split(", ")), (label, self.done)
         assert not self.errors, self.done
-        assert not re.search("Traceback|WARNING|ERROR", log := self.server.log.read_text()[self.logged :]), log
+        assert not re.search(
+            "Traceback|ERROR|WARNING(?!.*connection was closed)", log := self.server.log.read_text()[self.logged :]
+        ), log
 
     def step(self):
         weights = {
