@@ -137,9 +137,8 @@ class Walk:
             if value and label not in KEPT_WITH_THE_RUN:
                 assert all(json.dumps(part)[1:-1] in self.stored() for part in value.split(", ")), (label, self.done)
         assert not self.errors, self.done
-        assert not re.search(
-            "Traceback|ERROR|WARNING(?!.*connection was closed)", log := self.server.log.read_text()[self.logged :]
-        ), log
+        log = self.server.log.read_text()[self.logged :]
+        assert not re.search("Traceback|ERROR|WARNING(?!.*connection was closed)", log), log
 
     def step(self):
         weights = {
