@@ -46,6 +46,7 @@ def test_stores_follow_the_sliders_and_the_link_restores_them(page, visit):
     expect(pupil).to_have_url("about:blank")
 
 
+@pytest.mark.slow
 def test_the_race_plays_pauses_and_finishes(lesson):
     page = lesson("race", seed=5)
     press(page, "Run the fits")

@@ -59,6 +59,7 @@ def test_from_a_run_to_a_decision(page, run, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("longer than the record")
 
 
+@pytest.mark.slow
 def test_a_climate_model_s_scenario_reaches_the_loss_and_the_report_standardised(page, run, tmp_path):
     past = run.record.frame.drop(columns="precip") * 0.8  # a biased model
     past.to_csv(tmp_path / "past.csv")

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 from browser.steps import demo_link, go, press, run_fit, run_id
 from playwright.sync_api import expect
 
@@ -12,6 +13,7 @@ QUICK = {"experts": "simple-awbm", "autocorrelation": "none"}
 NAME = "<img src=x> **river**"
 
 
+@pytest.mark.slow
 def test_manage_compare_and_keep_runs_apart(page, server, visit):
     page.goto(demo_link(server, seed=11, **QUICK))
     expect(page.get_by_text("4 parameters to fit")).to_be_visible()
@@ -67,6 +69,7 @@ def test_manage_compare_and_keep_runs_apart(page, server, visit):
     expect(other.get_by_text("There is no run at this address")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_fit_survives_a_closed_tab_and_a_killed_server(own_server, visit):
     server = own_server()
     page = visit(demo_link(server, seed=12))

@@ -1,5 +1,6 @@
 """The Study page, on a folder that the operator names and on a visitor's own files."""
 
+import pytest
 from browser.steps import go, pick, press
 from catchment_tools import catchment, write_csv
 from playwright.sync_api import expect
@@ -14,6 +15,7 @@ _DOT = """() => {
 }"""
 
 
+@pytest.mark.slow
 def test_a_batch_s_folder_leads_to_any_of_its_runs(own_server, visit, tmp_path):
     files = [write_csv(catchment(years=3, seed=seed), tmp_path / f"river{seed}.csv") for seed in range(3)]
     models = {"Right": {"experts": "gr4j"}, "<i>Hasty</i>": {"experts": "awbm1", "budget": 1000}}

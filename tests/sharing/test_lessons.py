@@ -84,6 +84,7 @@ def test_gaussian_errors_make_a_hump_and_glue_s_coverage_follows_its_threshold(t
     assert len(workspace.jobs) == 2  # a second visit finds the first one's fits
 
 
+@pytest.mark.slow
 def test_a_second_expert_helps_only_where_there_are_two_regimes(take):
     two, one = take("gate", regimes=2), take("gate", regimes=1)
     assert two.helps and two.gain > 0.5 and all(run.converged for run in two.runs.values())
